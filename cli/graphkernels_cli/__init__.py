@@ -1,0 +1,1 @@
+"""The `gk` command: options and printing."""

@@ -1,0 +1,1 @@
+"""Readers, converters and named data sets."""

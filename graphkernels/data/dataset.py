@@ -1,0 +1,46 @@
+"""A set of graphs with their targets."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from graphkernels.graph import Graph
+
+Task = Literal["classification", "regression"]
+
+
+class Skipped(NamedTuple):
+    """A record that couldn't be used: its position among all records, its id, its place in the file, and why."""
+
+    position: int
+    id: str
+    place: str
+    reason: str
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Graphs and what is known about them.
+
+    Attributes:
+        graphs: The graphs, in the order of the file.
+        targets: One class or number a graph, if there are any.
+        name: The name shown in results.
+        ids: One text a graph. Without ids in the file, the record's position from 0.
+        task: What the targets are, if the source or the caller has said.
+        groups: One value a graph; graphs that share one stay in one fold.
+        skipped: The records that were left out.
+        notes: What was merged or assumed while reading.
+        reader: The options of `load_dataset` that label new graphs in the same way, as JSON values.
+    """
+
+    graphs: list[Graph]
+    targets: np.ndarray | None = None
+    name: str = "graphs"
+    ids: list[str] = field(default_factory=list)
+    task: Task | None = None
+    groups: np.ndarray | None = None
+    skipped: list[Skipped] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    reader: dict[str, Any] = field(default_factory=dict)

@@ -1,0 +1,1 @@
+"""Folds, parameter search, statistics and results."""

@@ -1,0 +1,57 @@
+"""Evaluators that any kernel can use: one pair at a time, and others' values combined."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from graphkernels.arrays import Floats, Ints
+from graphkernels.execution.plan import Evaluator
+from graphkernels.execution.runner import stop_if_cancelled
+from graphkernels.graph import Graph
+
+
+class PairByPair(Evaluator):
+    """Calls a Python function on each pair."""
+
+    max_side = 32
+
+    def __init__(self, evaluate: Callable[[Graph, Graph], float], graphs: list[Graph]) -> None:
+        self.evaluate, self.graphs = evaluate, graphs
+
+    def block(self, rows: Ints, columns: Ints) -> Floats:
+        return np.array([[self._value(i, j) for j in columns] for i in rows], np.float64)
+
+    def _value(self, i: int, j: int) -> float:
+        stop_if_cancelled()
+        return self.evaluate(self.graphs[i], self.graphs[j])
+
+
+class Combined(Evaluator):
+    """Applies a function, entry by entry, to the values of other evaluators."""
+
+    def __init__(self, combine: Callable[..., Floats], parts: Sequence[Evaluator]) -> None:
+        self.combine, self.parts = combine, parts
+        self.settings = parts[0].settings
+        self.max_side = min(part.max_side for part in parts)
+        self.rank = next((part.rank for part in parts if part.rank is not None), None)
+
+    def block(self, rows: Ints, columns: Ints) -> Floats:
+        return self.combine(*(part.block(rows, columns) for part in self.parts))
+
+    def triangle(self, indices: Ints) -> Floats:
+        return self.combine(*(part.triangle(indices) for part in self.parts))
+
+    def diagonal(self, indices: Ints) -> Floats:
+        return self.combine(*(part.diagonal(indices) for part in self.parts))
+
+
+def _stack(*values: Floats) -> Floats:
+    return np.stack(values)
+
+
+class Stacked(Combined):
+    """The values of several evaluators, along a leading axis."""
+
+    def __init__(self, parts: Sequence[Evaluator]) -> None:
+        super().__init__(_stack, parts)
+        self.settings = (len(parts),)

@@ -1,0 +1,58 @@
+"""The base of kernels that are made of other kernels."""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+import numpy as np
+
+from graphkernels.errors import GraphKernelsError
+from graphkernels.graph import Graph
+from graphkernels.kernels.base import Kernel, fitted_clone
+
+
+class Wrapper(Kernel):
+    """A kernel whose parameters named in `holds` are kernels. Fitting it fits clones of them."""
+
+    holds: ClassVar[tuple[str, ...]] = ("kernel",)
+
+    @property
+    def inner(self) -> list[Kernel]:
+        """The kernels that give the values: the fitted clones, where there are any."""
+        given = self._given()
+        fitted = getattr(self, "kernels_", given)
+        return [after if before.requires_fit else before for before, after in zip(given, fitted, strict=True)]
+
+    @property
+    def requires_fit(self) -> bool:
+        return any(kernel.requires_fit for kernel in self._given())
+
+    @property
+    def reads(self) -> frozenset[str]:
+        return frozenset().union(*(kernel.reads for kernel in self._given()))
+
+    @property
+    def n_jobs(self) -> int | None:  # type: ignore[override]
+        """The first thread count that an inner kernel sets."""
+        return next((kernel.n_jobs for kernel in self._given() if kernel.n_jobs is not None), None)
+
+    def learn(self, graphs: list[Graph], targets: np.ndarray | None) -> None:
+        self.kernels_ = [fitted_clone(kernel, graphs, targets) for kernel in self._given()]
+
+    def check_parameters(self) -> None:
+        for kernel in self._given():
+            kernel.check_parameters()
+
+    def parts(self) -> Iterator[Kernel]:
+        yield self
+        for kernel in self.inner:
+            yield from kernel.parts()
+
+    def is_ready(self) -> bool:
+        return all(kernel.is_ready() for kernel in self.inner)
+
+    def _given(self) -> list[Kernel]:
+        kernels = [getattr(self, name) for name in self.holds]
+        for name, kernel in zip(self.holds, kernels, strict=True):
+            if not isinstance(kernel, Kernel):
+                raise GraphKernelsError(f"{name} must be a Kernel, such as gk.MarginalizedKernel(); got {kernel!r}")
+        return kernels

@@ -1,0 +1,1 @@
+"""Predictors built on kernels, neural baselines and saved models."""

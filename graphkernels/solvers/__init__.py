@@ -1,0 +1,1 @@
+"""Numerics on plain arrays. Nothing here knows a graph or a kernel."""
