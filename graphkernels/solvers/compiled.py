@@ -1,6 +1,7 @@
 """The one way in which this package compiles a function."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -10,16 +11,32 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # These allow fused multiply-adds and vectorised sums, and keep infinities and NaNs visible.
 _FAST_MATH = {"contract", "reassoc", "nsz"}
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": _FAST_MATH, "no_cfunc_wrapper": True}
+_INTERNAL = _OPTIONS | {"no_cpython_wrapper": True, "_nrt": False}
+_LAST_EDIT = max(source.stat().st_mtime for source in Path(__file__).parent.rglob("*.py"))
 
 
 def compiled(function: Function) -> Function:
     """Compile on first use, releasing the GIL. The result is cached on disk where a folder can be written."""
     try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+        dispatcher = numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # numba found no writable folder
         return cast(Function, numba.njit(**_OPTIONS)(function))
+    if cache := getattr(dispatcher, "_cache", None):
+        # numba watches only the function's own file, and would keep stale code when a callee's file changes.
+        cache._cache_file._source_stamp = (cache._cache_file._source_stamp, _LAST_EDIT)
+    return cast(Function, dispatcher)
 
 
 def inlined(function: Function) -> Function:
     """Compile a small helper into each compiled function that calls it."""
     return cast(Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def inner_loop(function: Function) -> Function:
+    """Compile a helper that makes no array. It counts no references, which threads would contend for."""
+    return cast(Function, numba.njit(**_INTERNAL)(function))
+
+
+def inner_step(function: Function) -> Function:
+    """An `inner_loop` that is small enough to be copied into its callers."""
+    return cast(Function, numba.njit(forceinline=True, **_INTERNAL)(function))
