@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from graphkernels.errors import GraphKernelsError
 from graphkernels.graph import Graph
 
 Task = Literal["classification", "regression"]
@@ -19,7 +20,7 @@ class Skipped(NamedTuple):
     reason: str
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
     """Graphs and what is known about them.
 
@@ -33,6 +34,9 @@ class Dataset:
         skipped: The records that were left out.
         notes: What was merged or assumed while reading.
         reader: The options of `load_dataset` that label new graphs in the same way, as JSON values.
+        molecules: One SMILES a graph, if the graphs were read as molecules.
+        columns: The columns or graph attributes of the file that `target` and `groups` can name.
+        target: The one of them that the targets came from.
     """
 
     graphs: list[Graph]
@@ -44,3 +48,21 @@ class Dataset:
     skipped: list[Skipped] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     reader: dict[str, Any] = field(default_factory=dict)
+    molecules: list[str] | None = None
+    columns: list[str] = field(default_factory=list)
+    target: str | None = None
+
+    def __post_init__(self) -> None:
+        if not self.ids:
+            object.__setattr__(self, "ids", [str(position) for position in range(len(self.graphs))])
+        for name in ("targets", "ids", "groups", "molecules"):
+            values = getattr(self, name)
+            if values is not None and len(values) != len(self.graphs):
+                raise GraphKernelsError(f"there are {len(self.graphs)} graphs and {len(values)} {name}; give one each")
+            if values is not None and name in ("targets", "groups"):
+                object.__setattr__(self, name, np.asarray(values))
+
+    def __repr__(self) -> str:
+        targets = "no targets" if self.targets is None else "with targets"
+        skipped = f", {len(self.skipped)} skipped" if self.skipped else ""
+        return f"<Dataset {self.name!r}: {len(self.graphs)} graphs, {targets}{skipped}>"

@@ -1,0 +1,49 @@
+"""Numbers as people write them in a column."""
+
+import math
+import re
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any
+
+from graphkernels.data.options import listed
+from graphkernels.errors import GraphKernelsError
+
+_MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "?"}
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+
+
+def is_missing(value: Any) -> bool:
+    """Whether a value is absent, empty, or one of the usual marks for that."""
+    return value.strip().casefold() in _MISSING if isinstance(value, str) else value is None or value != value
+
+
+def read_numbers(values: Sequence[Any], places: Sequence[str], column: str, separator: str) -> list[float | None]:
+    """Each value as a finite number, or None. The column as a whole decides whether a comma is its decimal mark."""
+    texts = {i: value.strip().replace("−", "-") for i, value in enumerate(values) if isinstance(value, str)}
+    texts = {i: text for i, text in texts.items() if _NUMBER.fullmatch(text)}
+    commas = [i for i, text in texts.items() if "," in text]
+    points = [i for i, text in texts.items() if "." in text]
+    if commas and points:
+        first, second = commas[0], points[0]
+        raise GraphKernelsError(
+            f"{column!r} has {listed([values[first]])} at {places[first]} and {listed([values[second]])} at "
+            f"{places[second]}; use one decimal mark, and no thousands separator"
+        )
+    # Semicolons go with decimal commas, so there it is a point that may separate thousands.
+    doubtful = points if separator == ";" else commas
+    if doubtful and all(_THOUSANDS.fullmatch(texts[i]) for i in doubtful):
+        raise GraphKernelsError(
+            f"{column!r} has {listed([values[doubtful[0]]])} at {places[doubtful[0]]}, which may be thousands or a "
+            "fraction; save the file with commas between cells, decimal points and no thousands separator"
+        )
+    numbers = [float(texts[i].replace(",", ".")) if i in texts else _real(value) for i, value in enumerate(values)]
+    return [number if math.isfinite(number) else None for number in numbers]
+
+
+def _real(value: Any) -> float:
+    try:
+        return float(value) if isinstance(value, Real) else math.nan
+    except OverflowError:
+        return math.nan

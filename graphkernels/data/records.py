@@ -1,0 +1,40 @@
+"""What every reader gives: a stream of records, usable or not."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from graphkernels.data.dataset import Task
+from graphkernels.graph import Graph
+
+ID_COLUMNS = ("id", "compound_id", "molecule_id", "mol_id", "name", "compound_name", "molecule_name", "title")
+
+
+class Record(NamedTuple):
+    """One entry of a file. `graph` is the reason, as text, where it can't be built."""
+
+    id: str
+    place: str
+    graph: Graph | str
+    values: Mapping[str, Any]
+    molecule: str | None = None
+
+
+@dataclass
+class Source:
+    """An opened data set. `notes` and, for a format without a header, `columns` grow while `records` is read.
+
+    Attributes:
+        columns: The keys of the records' values.
+        tasks: The columns that the format itself declares to be targets, the default one first.
+        reader: Options for reading new files that replace those the user gave.
+        separator: What separates the cells of the table that the values come from.
+    """
+
+    name: str
+    records: Iterator[Record]
+    columns: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    tasks: dict[str, Task] = field(default_factory=dict)
+    reader: dict[str, Any] = field(default_factory=dict)
+    separator: str = ","
