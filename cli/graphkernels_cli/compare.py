@@ -1,0 +1,74 @@
+"""`gk compare`."""
+
+from pathlib import Path
+
+import click
+
+from graphkernels_cli import options
+from graphkernels_cli.options import Options
+from graphkernels_cli.printing import name_skipped, notice, progress_bar, terminal_width
+
+
+@click.command()
+@click.option("--kernels", required=True, metavar="A,B", help="Names from `gk kernels`, or the groups walks and all.")
+@click.option("--dataset", required=True, metavar="A,B", help="Files, folders or TU sets' names.")
+@click.option("--folds", default=10, help="The number of outer folds.")
+@click.option("--repeats", default=1, help="How many times to draw the folds.")
+@click.option("--protocol", type=click.Choice(["nested", "paper"]), default="nested", help="How settings are chosen.")
+@options.searching
+@click.option("--json", "json_file", metavar="FILE", help="Write the folds, scores and settings here.")
+@options.table_format
+@click.option("--cache", metavar="DIR", help="Keep Gram matrices and finished folds here, and resume from them.")
+@options.hardware
+@options.scheduler
+@options.targets
+@options.reading
+def compare(
+    kernels: str,
+    dataset: str,
+    folds: int,
+    repeats: int,
+    protocol: str,
+    searching: Options,
+    json_file: str | None,
+    form: str,
+    cache: str | None,
+    hardware: Options,
+    scheduler: str | None,
+    targets: Options,
+    reading: Options,
+) -> None:
+    """Cross-validate methods on the same folds."""
+    from threadpoolctl import threadpool_limits
+
+    import graphkernels as gk
+    from graphkernels.evaluation.compare import compare
+    from graphkernels.evaluation.registry import expand
+    from graphkernels.report.tables import format_comparison
+
+    names = expand(kernels)
+    sources = [dataset] if Path(dataset).exists() else [part.strip() for part in dataset.split(",") if part.strip()]
+    options.check_outputs([json_file], [*sources], targets, reading)
+    datasets = [gk.load_dataset(source, skip_invalid=True, **targets, **reading) for source in sources]
+    for data in datasets:
+        name_skipped(data)
+    # The folds already fill the cores, so threads inside a solver would only compete with them.
+    with options.cluster(scheduler) as client, progress_bar(), threadpool_limits(1, "blas"):
+        result = compare(
+            names,
+            datasets,
+            folds=folds,
+            repeats=repeats,
+            protocol=protocol,
+            cache=cache,
+            client=client,
+            **searching,
+            **hardware,
+        )
+    try:
+        if json_file is not None:
+            result.to_json(json_file)
+    finally:  # a file that can't be written must not lose the table
+        click.echo(format_comparison(result, form, terminal_width()))
+    for note in result.records().notes if form == "csv" else ():
+        notice(note)

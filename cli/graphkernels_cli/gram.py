@@ -1,0 +1,81 @@
+"""`gk gram`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from graphkernels_cli import options
+from graphkernels_cli.options import Options
+from graphkernels_cli.printing import name_skipped, notice, progress_bar
+
+if TYPE_CHECKING:
+    from graphkernels.arrays import Floats
+    from graphkernels.data.dataset import Dataset
+
+
+@click.command()
+@options.one_kernel
+@options.dataset
+@click.option("--against", metavar="NAME|PATH", help="The graphs of the columns; by default those of the rows.")
+@click.option("--normalize", is_flag=True, help="Give cosines, so that each graph has 1 with itself.")
+@click.option("--out", required=True, metavar="K.npy|K.csv|K.zarr", help="A .zarr store resumes if it is unfinished.")
+@click.option("--skip-invalid", is_flag=True, help="Leave out bad records, and list the ids that remain in K.ids.csv.")
+@options.hardware
+@options.scheduler
+@options.reading
+def gram(
+    source: Options,
+    dataset: str,
+    against: str | None,
+    normalize: bool,
+    out: str,
+    skip_invalid: bool,
+    hardware: Options,
+    scheduler: str | None,
+    reading: Options,
+) -> None:
+    """Write a Gram matrix."""
+    if (suffix := Path(out).suffix.lower()) not in (".npy", ".csv", ".zarr"):
+        raise click.UsageError(f"--out must end in .npy, .csv or .zarr; got {out!r}")
+    ids_file = str(Path(out).with_suffix(".ids.csv")) if skip_invalid else None
+    options.check_outputs([None if suffix == ".zarr" else out, ids_file], [dataset, against], source, reading)
+    ready = options.ready_kernel(source, normalize, hardware)
+    sides = [ready.load(name, skip_invalid, reading) for name in (dataset, against) if name is not None]
+    for data in sides:
+        name_skipped(data)
+    rows, columns = ready.graphs(sides[0]), None if against is None else ready.graphs(sides[1])
+    if "node_labels" in ready.kernel.reads and all(graph.node_labels is None for graph in rows):
+        notice("The graphs have no vertex labels, and are compared as they are; compare and train would use degrees.")
+    with options.cluster(scheduler) as client, progress_bar():
+        if suffix == ".zarr":
+            from graphkernels.kernels.stored_gram import write_gram
+
+            computed = f"; {write_gram(ready.kernel, rows, out, columns, client):,} blocks were computed in this run"
+        else:
+            _write_matrix(out, ready.kernel.gram(rows, columns, client=client))
+            computed = ""
+    notice(f"Wrote a {len(rows):,} × {len(sides[-1].graphs):,} matrix to {out}{computed}.")
+    if ids_file is not None:
+        _write_ids(ids_file, sides)
+        notice(f"Wrote the ids of its graphs to {ids_file}.")
+
+
+def _write_matrix(path: str, matrix: "Floats") -> None:
+    import numpy as np
+
+    from graphkernels.files import whole_file
+
+    with whole_file(path) as scratch, scratch.open("wb") as file:
+        if scratch.suffix.lower() == ".npy":
+            np.save(file, matrix)
+        else:
+            np.savetxt(file, matrix, fmt="%.17g", delimiter=",")
+
+
+def _write_ids(path: str, sides: list["Dataset"]) -> None:
+    from graphkernels.report.tables import save_csv
+
+    axes = zip(("row", "column"), sides, strict=False)
+    rows = [(id_, axis, index) for axis, data in axes for index, id_ in enumerate(data.ids)]
+    save_csv(path, ("id", "axis", "index"), rows)

@@ -1,0 +1,33 @@
+"""`gk kernels` and `gk info`."""
+
+import click
+
+from graphkernels_cli import options
+from graphkernels_cli.options import Options
+from graphkernels_cli.printing import show
+
+
+@click.command()
+@click.argument("names", default="all")
+@options.table_format
+def kernels(names: str, form: str) -> None:
+    """List the methods, their parameters and what they read."""
+    from graphkernels.evaluation.catalogue import catalogue
+
+    show(catalogue(names), form)
+
+
+@click.command()
+@options.dataset
+@options.table_format
+@options.targets
+@options.reading
+def info(dataset: str, form: str, targets: Options, reading: Options) -> None:
+    """Describe a data set, and what was merged or skipped in it."""
+    from graphkernels.data.load import load_dataset
+    from graphkernels.data.summary import summarize
+    from graphkernels.evaluation.table import Table
+
+    data = load_dataset(dataset, skip_invalid=True, **targets, **reading)
+    header, *rows = [list(row) for row in summarize(data).rows()]
+    show(Table(header, rows), form)

@@ -1,0 +1,50 @@
+"""The `gk` command. Each subcommand imports the library in its body, so that `--help` is quick."""
+
+import os
+import sys
+from typing import Any
+
+import click
+
+from graphkernels_cli.compare import compare
+from graphkernels_cli.gram import gram
+from graphkernels_cli.listing import info, kernels
+from graphkernels_cli.models import predict, train
+from graphkernels_cli.printing import lines_as_text, notice
+from graphkernels_cli.similar import similar
+
+_INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    """Turns a user's mistake, and Ctrl-C, into one message."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        from graphkernels.errors import GraphKernelsError
+
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly
+        except (GraphKernelsError, OSError) as error:
+            raise click.ClickException(lines_as_text(str(error))) from error
+        except MemoryError as error:
+            raise click.ClickException("out of memory; use fewer --jobs, or --approximate") from error
+        except KeyboardInterrupt:
+            notice("Interrupted.")
+            sys.stdout.flush()
+            # Scratch files are gone by now, and a normal exit would wait for threads that are inside a solver.
+            os._exit(_INTERRUPTED)
+
+
+@click.group(
+    cls=_Commands,
+    commands=[compare, gram, kernels, info, train, predict, similar],
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
+)
+@click.version_option(package_name="graphkernels-toolkit", prog_name="gk")
+def main() -> None:
+    """Exact, fast graph kernels, and fair comparisons of them.
+
+    Start with: gk compare --kernels marginalized,gcn-rkhs --dataset MUTAG
+    """

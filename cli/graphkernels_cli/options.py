@@ -1,0 +1,136 @@
+"""Options that several commands share. A group of them reaches a command as one argument."""
+
+import functools
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from graphkernels.evaluation.lookup import ReadyKernel
+
+Options = dict[str, Any]
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+
+_NONE_MEANS_ABSENT = ("node_label", "edge_label", "weight")
+
+
+def _group(argument: str, *options: Decorator) -> Decorator:
+    """Add the options, and pass those that were given as one mapping named `argument`."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @functools.wraps(command)
+        def gathered(**values: Any) -> None:
+            given = {name: value for name in names if (value := values.pop(name)) is not None}
+            absent = {name: None for name in _NONE_MEANS_ABSENT if str(given.get(name, "")).lower() == "none"}
+            command(**values, **{argument: given | absent})
+
+        for option in reversed(options):
+            option(gathered)
+        names = [parameter.name for parameter in gathered.__click_params__[-len(options) :]]  # type: ignore[attr-defined]
+        return gathered
+
+    return decorate
+
+
+def _assignments(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> Options:
+    if not texts:
+        return {}
+    from graphkernels.evaluation.parameters import parse_assignments
+
+    return parse_assignments(texts, lists=option.name == "search")
+
+
+dataset = click.option("--dataset", required=True, metavar="NAME|PATH", help="A file, a folder or a TU set's name.")
+scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
+table_format = click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "markdown", "csv", "latex"]),
+    default="text",
+    help="The table's form.",
+)
+params = click.option(
+    "--set", "params", multiple=True, metavar="[KERNEL.]NAME=VALUE", callback=_assignments, help="Fix a parameter."
+)
+
+reading = _group(
+    "reading",
+    click.option("--node-label", metavar="NAME|none", help="The vertex attribute that is the label."),
+    click.option("--edge-label", metavar="NAME|none", help="The edge attribute that is the label."),
+    click.option("--node-attributes", metavar="A,B", help="The vertex attributes that are real numbers."),
+    click.option("--edge-attributes", metavar="A,B", help="The edge attributes that are real numbers."),
+    click.option("--weight", metavar="NAME|none", help="The edge attribute that is the weight."),
+    click.option("--directed/--undirected", default=None, help="Whether edges have a direction."),
+    click.option("--id-column", metavar="COLUMN", help="The column of ids."),
+    click.option("--smiles-column", metavar="COLUMN", help="The column of SMILES."),
+    click.option("--atom-features", metavar="A,B", help="Add charge, aromatic or hydrogens to an atom's label."),
+    click.option("--node-names", metavar="C,N,O", help="Names for a TU set's vertex codes, from 0; or 5=C,1=N."),
+    click.option("--edge-names", metavar="A,B", help="Names for a TU set's edge codes."),
+    click.option("--same-labels", is_flag=True, default=None, help="The label codes of the TU sets agree."),
+    click.option("--node-table", metavar="FILE", help="The table of vertices for a table of edges."),
+)
+targets = _group(
+    "targets",
+    click.option("--target", metavar="COLUMN", help="The column or graph attribute to predict."),
+    click.option("--target-table", metavar="FILE", help="The table of targets for graph files or a table of edges."),
+    click.option("--task", type=click.Choice(["classification", "regression"]), help="Needed for whole numbers."),
+    click.option("--groups", metavar="COLUMN", help="Keep graphs with the same value in one fold."),
+)
+hardware = _group(
+    "hardware",
+    click.option("--jobs", "n_jobs", type=int, metavar="N", help="The number of threads; by default all cores."),
+    click.option("--device", metavar="auto|cpu|cuda", help="Where methods that have a device run; by default auto."),
+)
+searching = _group(
+    "searching",
+    click.option("--seed", default=0, help="The seed of the folds and the methods."),
+    click.option("--metric", metavar="NAME", help="accuracy, balanced-accuracy or roc-auc; rmse, mae or r2."),
+    click.option("--split", type=click.Choice(["random", "scaffold"]), default="random", help="How folds are drawn."),
+    params,
+    click.option(
+        "--search", multiple=True, metavar="[KERNEL.]NAME=[V1,V2]", callback=_assignments, help="Replace its grid."
+    ),
+    click.option("--approximate", is_flag=True, help="Use low-rank or random features, for large sets."),
+)
+one_kernel = _group(
+    "source",
+    click.option("--kernel", metavar="NAME", help="A fixed kernel; see `gk kernels`."),
+    click.option("--model", metavar="FILE", help="Take the kernel, fixed or learned, from this saved model."),
+    params,
+)
+
+
+def ready_kernel(source: Options, normalize: bool, hardware: Options) -> "ReadyKernel":
+    """The kernel that the options of `one_kernel` name."""
+    if ("kernel" in source) == ("model" in source):
+        raise click.UsageError("give either --kernel or --model")
+    if "model" in source and source["params"]:
+        raise click.UsageError("a saved model keeps its parameters; drop --set")
+    from graphkernels.evaluation.lookup import named_kernel, saved_kernel
+
+    if "model" in source:
+        return saved_kernel(source["model"], normalize, **hardware)
+    return named_kernel(source["kernel"], source["params"], normalize, **hardware)
+
+
+def check_outputs(outputs: list[str | None], datasets: list[str | None], *groups: Options) -> None:
+    """Refuse, before the work starts, outputs that can't be written or are inputs: data, or files that options name."""
+    from graphkernels.data.load import input_files
+    from graphkernels.files import check_output
+
+    inputs: list[Any] = [
+        group[name] for group in groups for name in ("model", "node_table", "target_table") if name in group
+    ]
+    for path in filter(lambda path: path is not None, outputs):
+        check_output(str(path), inputs + [file for source in filter(None, datasets) for file in input_files(source)])
+
+
+def cluster(address: str | None) -> AbstractContextManager[Any]:
+    """A Dask client for `--scheduler`, or None."""
+    if address is None:
+        return nullcontext()
+    from graphkernels.execution.cluster import connect
+
+    return connect(address)

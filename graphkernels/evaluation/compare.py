@@ -1,0 +1,108 @@
+"""Compare methods on the same folds."""
+
+import time
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from numpy.typing import ArrayLike
+
+from graphkernels.data.dataset import Task
+from graphkernels.errors import GraphKernelsError
+from graphkernels.evaluation.cache import Cache
+from graphkernels.evaluation.kernel_search import require_search_memory
+from graphkernels.evaluation.problem import Problem, as_datasets
+from graphkernels.evaluation.request import Request
+from graphkernels.evaluation.result import Result
+from graphkernels.evaluation.results import Comparison
+from graphkernels.evaluation.search import Search
+from graphkernels.execution.runner import thread_count
+from graphkernels.files import PathLike
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+
+def compare(
+    methods: Any,
+    data: Any,
+    targets: ArrayLike | None = None,
+    *,
+    folds: int = 10,
+    repeats: int = 1,
+    seed: int = 0,
+    protocol: str = "nested",
+    cv: Any = None,
+    metric: str | None = None,
+    task: Task | None = None,
+    split: str = "random",
+    groups: ArrayLike | None = None,
+    params: Mapping[str, Any] | None = None,
+    search: Mapping[str, Any] | None = None,
+    approximate: bool = False,
+    cache: PathLike | None = None,
+    n_jobs: int | None = None,
+    device: str | None = None,
+    client: "Client | None" = None,
+) -> Comparison:
+    """Cross-validate methods on the same folds, with every setting chosen inside the training part.
+
+    Args:
+        methods: A list of names, groups (`"walks"`, `"all"`), kernels and estimators, or a mapping from the names to
+            show to those. A name searches its grid, a `Kernel` keeps its parameters and searches C (alpha in
+            regression), and an estimator is used as it is.
+        data: A `Dataset`, a name or a path, a list of those, or a list of graphs.
+        targets: One class or number a graph, for a list of graphs.
+        folds: The number of shuffled, stratified outer folds.
+        repeats: How many times to draw them.
+        seed: The seed of the folds and of whatever a method draws.
+        protocol: `"nested"` chooses on inner folds and refits; `"paper"` chooses on one training fold, with no refit.
+        cv: Folds to use instead: a scikit-learn splitter, (train, test) pairs, or each fold's test positions.
+        metric: What is reported and chosen by: accuracy, balanced-accuracy or roc-auc; rmse, mae or r2.
+        task: `"classification"` or `"regression"`, where the targets leave it open.
+        split: `"scaffold"` keeps molecules with the same scaffold in one fold.
+        groups: One value a graph; graphs that share one stay in one fold.
+        params: Values to fix, by `"name"` or `"method.name"`, as `--set` does.
+        search: Lists that replace a parameter's grid, by the same names, as `--search` does.
+        approximate: Use low-rank features for kernels, and random features for the learned one.
+        cache: A folder that keeps Gram matrices and finished folds, so that a second call resumes.
+        n_jobs: The number of threads; by default all cores.
+        device: `"auto"`, `"cpu"` or `"cuda"`, for the methods that have a device.
+        client: A Dask client, whose workers run the Gram blocks and the folds.
+
+    Returns:
+        The results. A method that can't run has its reason there; only if all fail is it an error.
+
+    Example:
+        >>> result = compare(["vertex-histogram", "wl"], "MUTAG", folds=3, params={"iterations": 2})
+        >>> result["wl"].mean > result.baseline("MUTAG").mean()
+        np.True_
+    """
+    thread_count(n_jobs)
+    problems = [Problem.of(dataset, task, metric, split) for dataset in as_datasets(data, targets, groups)]
+    cuts = [problem.folds(folds, repeats, seed, protocol, cv) for problem in problems]
+    rows = Request(params or {}, search or {}, protocol, approximate, n_jobs, device).resolve(methods, problems)
+    for problem, cut, row in zip(problems, cuts, rows, strict=True):
+        if not approximate and any(method.is_kernel for method in row):
+            require_search_memory(problem, 0 if client else len(cut), n_jobs)
+    store = Cache(cache)
+    results = [
+        _attempt(Search(method, problem, cut, n_jobs, client, store))
+        for problem, cut, row in zip(problems, cuts, rows, strict=True)
+        for method in row
+    ]
+    if all(result.error for result in results):
+        raise GraphKernelsError("\n".join(f"{each.kernel} on {each.dataset}: {each.error}" for each in results))
+    return Comparison(results, seed, protocol, repeats, approximate)
+
+
+def _attempt(search: Search) -> Result:
+    start = time.perf_counter()
+    try:
+        outcomes, reason = search.outcomes(), None
+    except Exception as error:  # one method's failure must not lose the others' results
+        outcomes, reason = (
+            [],
+            str(error) if isinstance(error, GraphKernelsError) else f"{type(error).__name__}: {error}",
+        )
+    seconds = time.perf_counter() - start + search.resumed_seconds
+    return Result(search.method, search.problem, search.folds, outcomes, seconds, reason, search.resumed_seconds > 0)

@@ -1,0 +1,26 @@
+"""What a search finds in one fold."""
+
+from typing import Any, NamedTuple
+
+from graphkernels.evaluation.metrics import Answers
+
+
+class Outcome(NamedTuple):
+    """The best of some settings in one fold.
+
+    Attributes:
+        choice: The setting's position in the method's grid.
+        merit: What it was chosen by, from the training part alone. The greatest wins.
+        answers: Its answers for the test graphs; None if the fold tests none.
+        model: The fitted estimator, kept for the first fold so that its learned kernel can be shown.
+    """
+
+    choice: int
+    merit: tuple[float, float]
+    answers: Answers | None
+    model: Any = None
+
+    @property
+    def key(self) -> tuple[float, ...]:
+        """The greatest is the best; a full tie goes to the earlier setting."""
+        return (*self.merit, -self.choice)

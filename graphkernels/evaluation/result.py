@@ -1,0 +1,158 @@
+"""How one method did on one data set."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from graphkernels.arrays import Floats, Ints
+from graphkernels.evaluation.folds import Fold
+from graphkernels.evaluation.kernel_search import learns
+from graphkernels.evaluation.method import Method
+from graphkernels.evaluation.metrics import Answers
+from graphkernels.evaluation.model_search import fit_models
+from graphkernels.evaluation.outcome import Outcome
+from graphkernels.evaluation.parameters import Setting
+from graphkernels.evaluation.problem import Problem
+from graphkernels.kernels.base import Kernel
+
+
+class GramSample(NamedTuple):
+    """A method's Gram matrix on some graphs.
+
+    Attributes:
+        indices: The graphs' positions in the data set, sorted by target.
+        matrix: Their Gram matrix.
+        setting: The kernel's setting.
+        trained_on: The positions of the graphs that a learned or mined kernel was fitted on; None for a fixed one.
+        loss_curve: The loss in each epoch, for a kernel trained by gradient.
+    """
+
+    indices: Ints
+    matrix: Floats
+    setting: Setting
+    trained_on: Ints | None
+    loss_curve: Floats | None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """One method on one data set. Lists have an entry a fold, and are empty if the method failed.
+
+    Attributes:
+        seconds: The wall time of the whole search, with that of earlier runs if it resumed.
+        error: Why the method couldn't run, or None.
+        resumed: Whether some folds came from the cache.
+    """
+
+    method: Method
+    problem: Problem
+    folds: list[Fold]
+    outcomes: list[Outcome]
+    seconds: float
+    error: str | None = None
+    resumed: bool = False
+
+    @property
+    def kernel(self) -> str:
+        """The method's name."""
+        return self.method.name
+
+    @property
+    def dataset(self) -> str:
+        """The data set's name."""
+        return self.problem.dataset.name
+
+    @property
+    def metric(self) -> str:
+        """The metric's name."""
+        return self.problem.targets.metric.name
+
+    @property
+    def grid(self) -> dict[str, tuple[Any, ...]]:
+        """The values that were searched."""
+        return self.method.grid
+
+    @cached_property
+    def scores(self) -> list[float]:
+        """The metric on each test fold."""
+        pairs = zip(self._answers, self.folds, strict=False)
+        return [float(self.problem.targets.score(answers, fold.test)[0]) for answers, fold in pairs]
+
+    @property
+    def mean(self) -> float | None:
+        """The mean of the scores."""
+        return float(np.mean(self.scores)) if self.scores else None
+
+    @property
+    def std(self) -> float | None:
+        """The standard deviation of the scores, dividing by their number."""
+        return float(np.std(self.scores)) if self.scores else None
+
+    @property
+    def merit(self) -> float:
+        """The mean with the sign that makes more better; a failure has the least."""
+        return -np.inf if self.mean is None else self.problem.targets.metric.sign * self.mean
+
+    @property
+    def params(self) -> list[Setting]:
+        """The setting that each fold chose."""
+        settings = self.method.settings
+        return [settings[outcome.choice] for outcome in self.outcomes]
+
+    @property
+    def predictions(self) -> list[np.ndarray]:
+        """Each fold's predictions for its test graphs, in the user's own terms."""
+        classes = self.problem.targets.classes
+        return [each.predictions[0] if classes is None else classes[each.predictions[0]] for each in self._answers]
+
+    @property
+    def decisions(self) -> list[Floats]:
+        """Each fold's decision values: (tests,), or (tests, classes) for more than two classes."""
+        return [answers.decisions[0] for answers in self._answers]
+
+    @cached_property
+    def ignores(self) -> list[str]:
+        """The parts of the data that the method doesn't read."""
+        reads = self.method.reads
+        return [] if reads is None else sorted(self.problem.parts - reads)
+
+    def sample(self, size: int = 300) -> GramSample | None:
+        """The Gram matrix on at most `size` graphs, drawn alike for all methods; None if there is no kernel.
+
+        A fixed kernel has the setting that was chosen most often. A learned or mined one is the first fold's.
+        """
+        if self.error:
+            return None
+        fold, problem, setting = self.folds[0], self.problem, self.params[0]
+        model = self.method.model(setting, fold.seed)
+        kernel = getattr(model, "kernel", None)
+        trained_on, curve = None, None
+        if isinstance(kernel, Kernel) and not learns(kernel):
+            choice = Counter(outcome.choice for outcome in self.outcomes).most_common(1)[0][0]
+            setting = self.method.settings[choice]
+            kernel = self.method.model(setting, fold.seed).kernel
+        elif isinstance(kernel, Kernel) or hasattr(model, "fit_many"):
+            trained_on = fold.final.train
+            if isinstance(kernel, Kernel):
+                fitted = kernel = kernel.fit(problem.pick(trained_on), problem.targets.given[trained_on])
+            else:
+                fitted = self.outcomes[0].model or fit_models([model], problem, trained_on)[0]
+                kernel = fitted.kernel_
+            curves = [each.loss_curve_ for each in (fitted, *kernel.parts()) if hasattr(each, "loss_curve_")]
+            curve = np.asarray(curves[0]) if curves else None
+        else:
+            return None
+        drawn = np.sort(np.random.default_rng(fold.seed).permutation(len(problem.graphs))[:size])
+        indices = drawn[np.argsort(problem.targets.values[drawn], kind="stable")]
+        return GramSample(indices, kernel.gram(problem.pick(indices)), setting, trained_on, curve)
+
+    @property
+    def _answers(self) -> list[Answers]:
+        return [outcome.answers for outcome in self.outcomes if outcome.answers is not None]
+
+    def __repr__(self) -> str:
+        outcome = f"failed: {self.error}" if self.error else f"{self.metric} {self.mean:.3f} ± {self.std:.3f}"
+        return f"<Result: {self.kernel} on {self.dataset}, {outcome}>"
