@@ -23,7 +23,7 @@ class KernelRidge(ExpansionRegressor):
     It minimises Σ (yᵢ − f(gᵢ))² + alpha·‖w‖², where f(g) = Σ cᵢ k(g, gᵢ) + b.
 
     Args:
-        kernel: A `Kernel`, which is cloned and fitted; or "precomputed", for matrices of kernel values in place of graphs.
+        kernel: A `Kernel`, which is cloned and fitted; or "precomputed", to take kernel values in place of graphs.
         alpha: The penalty, above 0.
         scale: "variance" divides the kernel by its mean diagonal less its mean entry on the training graphs, so that
             one alpha suits every kernel. None leaves it as it is.

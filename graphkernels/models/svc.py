@@ -32,7 +32,7 @@ class KernelSVC(ExpansionClassifier):
     is set against the rest and the highest score wins, so every score stays linear in the kernel values.
 
     Args:
-        kernel: A `Kernel`, which is cloned and fitted; or "precomputed", for matrices of kernel values in place of graphs.
+        kernel: A `Kernel`, which is cloned and fitted; or "precomputed", to take kernel values in place of graphs.
         C: The cost of a margin error, above 0.
         scale: "variance" divides the kernel by its mean diagonal less its mean entry on the training graphs, so that
             one C suits every kernel. None leaves it as it is.

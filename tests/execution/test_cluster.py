@@ -1,0 +1,132 @@
+import os
+import socket
+import subprocess
+import sys
+import time
+
+import numpy as np
+import psutil
+import pytest
+
+import graphkernels as gk
+from benchmarks.loopback import loopback_cluster
+from graphkernels.execution import cluster
+from graphkernels.execution.cluster import connect
+from graphkernels.execution.runner import run
+from tests.samples import random_graphs
+
+GRAPHS, KERNEL = random_graphs(0, 400), gk.Normalized(gk.MarginalizedKernel())
+
+
+@pytest.fixture(scope="module")
+def processes():
+    with loopback_cluster() as started:
+        started.workers = [started.add_worker(), started.add_worker()]
+        yield started
+
+
+@pytest.fixture(scope="module")
+def client(processes):
+    with connect(processes.address) as connected:
+        connected.wait_for_workers(2, timeout=120)
+        yield connected
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 30
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return condition()
+
+
+def leftovers(client):
+    names = client.run(lambda dask_worker: list(dask_worker.plugins)).values()
+    tasks = client.run_on_scheduler(lambda dask_scheduler: [*dask_scheduler.tasks, *dask_scheduler.plugins])
+    return [name for name in [*sum(names, []), *tasks] if name.startswith(("graphkernels", "run_job_task"))]
+
+
+def test_shared_data_arrives_once_and_results_are_released(client):
+    def work(seen, task):
+        time.sleep(0.01)
+        seen.append(task)
+        return os.getpid(), len(seen)
+
+    counts = {}
+    for _, (worker, count) in run(work, [], range(60), description="", client=client):
+        counts.setdefault(worker, []).append(count)
+        assert client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks)) < 20
+    assert os.getpid() not in counts and sum(map(len, counts.values())) == 60
+    assert all(sorted(own) == list(range(1, len(own) + 1)) for own in counts.values())
+    assert eventually(lambda: not leftovers(client))
+
+
+def test_a_tasks_error_reaches_the_caller(client):
+    def work(shared, task):
+        raise gk.ConvergenceError("it diverges")
+
+    with pytest.raises(gk.ConvergenceError, match="it diverges"):
+        list(run(work, None, range(9), description="", client=client))
+    assert eventually(lambda: not leftovers(client))
+
+
+def test_a_killed_client_leaves_nothing_on_the_workers(processes, client):
+    code = """if True:
+        import operator, sys
+        from graphkernels.execution.cluster import connect, on_cluster
+        for _ in on_cluster(operator.add, 1, range(99), connect(sys.argv[1])):
+            input("running\\n")
+    """
+    pipe = subprocess.PIPE
+    with subprocess.Popen([sys.executable, "-c", code, processes.address], stdin=pipe, stdout=pipe, text=True) as other:
+        assert other.stdout.readline() == "running\n" and leftovers(client)
+        other.kill()
+    assert eventually(lambda: not leftovers(client))
+
+
+def test_a_killed_worker_costs_no_block(processes, client, tmp_path):
+    def kill_one(description, done, total):
+        if description == "Gram matrix" and done == 3:
+            processes.workers[0].kill()
+
+    with gk.report_progress(kill_one):
+        gk.write_gram(KERNEL, GRAPHS, tmp_path / "K.zarr", client=client)
+    assert processes.workers[0].wait(30) < 0
+    expected = KERNEL.gram(GRAPHS)
+    np.testing.assert_allclose(gk.open_gram(tmp_path / "K.zarr")[:], expected, atol=2e-8)
+    np.testing.assert_allclose(KERNEL.gram(GRAPHS[:9], GRAPHS, client=client), expected[:9], atol=2e-8)
+
+
+def test_workers_may_come_late_and_be_replaced_but_the_scheduler_must_stay(monkeypatch):
+    with loopback_cluster() as started, connect(started.address, timeout=3) as client:
+        with monkeypatch.context() as patch, pytest.raises(gk.GraphKernelsError, match="no workers.*dask worker tcp"):
+            patch.setattr(cluster, "WORKER_WAIT_SECONDS", 0)
+            KERNEL.gram(GRAPHS, client=client)
+        first = started.add_worker()
+        results = run(lambda shared, task: (shared, os.getpid()), "shared", range(999), description="", client=client)
+        assert next(results)[1] == ("shared", first.pid)
+        first.kill()
+        second = started.add_worker()
+        assert ("shared", second.pid) in (result for _, result in results)
+        started.scheduler.kill()
+        with pytest.raises(gk.GraphKernelsError, match="closed or lost"):
+            list(results)
+
+
+def test_an_unreachable_scheduler_is_named():
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+        with pytest.raises(gk.GraphKernelsError, match=f"can't reach a Dask scheduler at {address}"):
+            connect(address, timeout=0.2)
+    with pytest.raises(gk.GraphKernelsError, match="address is empty"):
+        connect("")
+
+
+def test_nothing_listens_without_a_client(tmp_path):
+    def listening():
+        return {link.laddr for link in psutil.Process().net_connections() if link.status == psutil.CONN_LISTEN}
+
+    before, during = listening(), set()
+    with gk.report_progress(lambda *_: during.update(listening())):
+        gk.write_gram(KERNEL, GRAPHS[:70], tmp_path / "K.zarr")
+    assert during <= before
