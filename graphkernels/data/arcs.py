@@ -1,5 +1,6 @@
 """Edges that are listed once a direction, or more than once, merged."""
 
+from collections.abc import Hashable
 from typing import NamedTuple
 
 import numpy as np
@@ -51,3 +52,8 @@ def first_difference(values: np.ndarray, rows: Ints) -> int | None:
     """The first i at which the row `values[i]` differs from `values[rows[i]]`."""
     differs = np.flatnonzero((values != values[rows]).any(axis=1))
     return int(differs[0]) if differs.size else None
+
+
+def label_values(rows: np.ndarray) -> list[Hashable]:
+    """One label a row: its value, or a tuple if there are several columns."""
+    return rows[:, 0].tolist() if rows.shape[1] == 1 else list(map(tuple, rows.tolist()))

@@ -60,7 +60,7 @@ class Choice:
 
 
 def choose(names: AttributeNames, options: Options, call: str) -> Choice:
-    """Match the options with the attributes that exist. `call` shows, with `{}`, how the user gives an option."""
+    """Match the options with the attributes that exist. `call` is a template for how the user gives an option."""
     node_attributes = _find_all(options.node_attributes, names.node, "vertex")
     node_label = _label(options.node_label, names.node, node_attributes, "vertex", call)
     if names.edge is None:
@@ -90,7 +90,7 @@ def _label(
     example = call.format(option=option, flag=option.replace("_", "-"), name=unused[0])
     raise GraphKernelsError(
         f"{'vertices' if kind == 'vertex' else 'edges'} have the attributes {listed(unused)}, and it isn't clear "
-        f"which is the label; choose it with {example}, or say {option}=None if there is none"
+        f"which is the label; choose it with {example} if there is none"
     )
 
 

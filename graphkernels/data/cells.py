@@ -11,12 +11,18 @@ from graphkernels.errors import GraphKernelsError
 
 _MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "?"}
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
+_WHOLE = re.compile(r"(0|-?[1-9]\d{0,17})(\.0{1,2})?", re.ASCII)
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
 def is_missing(value: Any) -> bool:
     """Whether a value is absent, empty, or one of the usual marks for that."""
     return value.strip().casefold() in _MISSING if isinstance(value, str) else value is None or value != value
+
+
+def plain_value(text: str) -> int | str:
+    """A cell as a label or an id: "7" and "7.0" are the number 7, as in other formats, and "007" stays text."""
+    return int(whole[1]) if (whole := _WHOLE.fullmatch(text)) else text
 
 
 def read_numbers(values: Sequence[Any], places: Sequence[str], column: str, separator: str) -> list[float | None]:

@@ -19,6 +19,9 @@ class Skipped(NamedTuple):
     place: str
     reason: str
 
+    def __str__(self) -> str:
+        return f"{self.place} (id {self.id[:80]!r}): {self.reason}"
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:

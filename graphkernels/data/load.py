@@ -12,7 +12,8 @@ from graphkernels.data.cells import is_missing
 from graphkernels.data.dataset import Dataset, Skipped, Task
 from graphkernels.data.formats import recognize
 from graphkernels.data.locate import find_local, locate
-from graphkernels.data.options import AUTO, CodeNames, Names, Options, find_name, first_named, listed
+from graphkernels.data.molecule_files import read_one_smiles
+from graphkernels.data.options import AUTO, CodeNames, Names, Options, find_name, first_named
 from graphkernels.data.records import ID_COLUMNS, Record, Source
 from graphkernels.data.targets import read_targets
 from graphkernels.errors import GraphKernelsError, check_choice, check_number
@@ -135,12 +136,24 @@ def iter_batches(source: PathLike, batch_size: int, **options: Any) -> Iterator[
         raise GraphKernelsError(f"{opened.name} holds no graphs")
 
 
-def input_files(source: PathLike) -> list[Path]:
+def load_query(query: PathLike, reader: Mapping[str, Any]) -> Dataset:
+    """A data set on this machine, or else one SMILES, read as `reader` says. Bad records are in `skipped`.
+
+    Nothing is downloaded, so that a mistyped SMILES is never sent to a server as the name of a data set.
+    """
+    options = _options(reader)
+    opened = _open(query, options, refuse_unused=False) if find_local(query) else read_one_smiles(str(query), options)
+    data = _dataset(opened, options, list(opened.records))
+    _check_usable(data, skip_invalid=True)
+    return data
+
+
+def input_files(source: PathLike, **options: Any) -> list[Path]:
     """The files that reading a data set opens, so that none is overwritten. Nothing is downloaded."""
     path = find_local(source)
     if path is None:
         return []
-    return recognize(path, Options()).files
+    return [file for file in recognize(path, _options(options)).files if file is not None]
 
 
 def _options(given: Mapping[str, Any]) -> Options:
@@ -156,7 +169,7 @@ def _open(source: PathLike, options: Options, refuse_unused: bool) -> Source:
     unused = [name for name, value in options.given().items() if value and name not in {*kind.options, "same_labels"}]
     if unused and refuse_unused:
         raise GraphKernelsError(f"{path.name} is {kind.description}, to which {unused[0]} doesn't apply; leave it out")
-    return kind.read(path, options)
+    return kind.read()
 
 
 def _find_columns(opened: Source, *names: str | None) -> list[str | None]:
@@ -169,7 +182,7 @@ def _only_candidate(opened: Source, records: list[Record], groups: str | None) -
     candidates = [
         column
         for column in opened.columns
-        if column != groups
+        if column not in (groups, opened.id_column)
         and not first_named(ID_COLUMNS, [column])
         and not all(is_missing(record.values.get(column)) for record in records)
     ]
@@ -214,7 +227,7 @@ def _check_usable(data: Dataset, skip_invalid: bool) -> None:
         return
     if not data.skipped:
         raise GraphKernelsError(f"{data.name} holds no graphs")
-    lines = [f"  {bad.place} (id {listed([bad.id])}): {bad.reason}" for bad in data.skipped[:_RECORDS_SHOWN]]
+    lines = [f"  {bad}" for bad in data.skipped[:_RECORDS_SHOWN]]
     if len(data.skipped) > _RECORDS_SHOWN:
         lines.append(f"  and {len(data.skipped) - _RECORDS_SHOWN} more")
     if data.graphs:

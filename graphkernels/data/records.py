@@ -29,6 +29,7 @@ class Source:
         tasks: The columns that the format itself declares to be targets, the default one first.
         reader: Options for reading new files that replace those the user gave.
         separator: What separates the cells of the table that the values come from.
+        id_column: The column that the ids come from, which is no default target.
     """
 
     name: str
@@ -38,3 +39,4 @@ class Source:
     tasks: dict[str, Task] = field(default_factory=dict)
     reader: dict[str, Any] = field(default_factory=dict)
     separator: str = ","
+    id_column: str | None = None

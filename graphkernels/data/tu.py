@@ -1,13 +1,13 @@
 """Data sets in the text format of the TU collection (Morris et al. 2020)."""
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from graphkernels.arrays import Ints
-from graphkernels.data.arcs import Merged, first_difference, merge_arcs
+from graphkernels.data.arcs import Merged, first_difference, label_values, merge_arcs
 from graphkernels.data.dataset import Task
 from graphkernels.data.opening import check_vertices
 from graphkernels.data.options import CodeNames, Options, listed, name_list
@@ -142,10 +142,6 @@ def _named(labels: np.ndarray, names: dict[str, str], option: str) -> np.ndarray
     return np.array([names[str(code)] for code in codes.tolist()], object)[index, None]
 
 
-def _label_values(rows: np.ndarray) -> list[Hashable]:
-    return rows[:, 0].tolist() if rows.shape[1] == 1 else list(map(tuple, rows.tolist()))
-
-
 def _records(
     first_node: Ints, edges: Ints, parts: dict[str, np.ndarray], shared: dict[str, Any], targets: dict[str, list[Any]]
 ) -> Iterator[Record]:
@@ -154,7 +150,7 @@ def _records(
     for index in range(len(starts) - 1):
         own_nodes, own_edges = slice(*starts[index : index + 2]), slice(*first_edge[index : index + 2])
         own: dict[str, Any] = {part: rows[own_nodes if "node" in part else own_edges] for part, rows in parts.items()}
-        own |= {part: _label_values(rows) for part, rows in own.items() if part.endswith("labels")}
+        own |= {part: label_values(rows) for part, rows in own.items() if part.endswith("labels")}
         graph: Graph | str
         try:
             check_vertices(own_nodes.stop - own_nodes.start)

@@ -88,7 +88,8 @@ class TUFiles:
         if rows != expected:
             line = self._line(part, expected)[0] if rows > expected else self._line(part, rows - 1)[0] + 1
             raise GraphKernelsError(
-                f"{self.parts[part].name}, line {line}: the file has {rows} rows, and needs {expected}, one for each {what}"
+                f"{self.parts[part].name}, line {line}: the file has {rows} rows, "
+                f"and needs {expected}, one for each {what}"
             )
 
     def refuse(self, part: str, bad: Bools, cause: str) -> None:
