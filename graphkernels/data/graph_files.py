@@ -38,6 +38,8 @@ def _parse_graphml(content: bytes) -> list[Any]:
         element.tag = element.tag if element.tag.startswith("{") else f"{{{_GRAPHML}}}{element.tag}"
     if root.find(".//{*}node/{*}graph") is not None:
         raise GraphKernelsError("graphs nested in a vertex aren't supported; ungroup them")
+    for key in root.findall("{*}key"):
+        key.attrib.setdefault("attr.type", "string")
     reader = nx.readwrite.graphml.GraphMLReader(force_multigraph=True)
     keys, defaults = reader.find_graphml_keys(root)
     graphs = []

@@ -13,6 +13,7 @@ from graphkernels.data.dataset import Dataset, Skipped, Task
 from graphkernels.data.formats import recognize
 from graphkernels.data.locate import find_local, locate
 from graphkernels.data.molecule_files import read_one_smiles
+from graphkernels.data.opening import visible_files
 from graphkernels.data.options import AUTO, CodeNames, Names, Options, find_name, first_named
 from graphkernels.data.records import ID_COLUMNS, Record, Source
 from graphkernels.data.targets import read_targets
@@ -153,7 +154,12 @@ def input_files(source: PathLike, **options: Any) -> list[Path]:
     path = find_local(source)
     if path is None:
         return []
-    return [file for file in recognize(path, _options(options)).files if file is not None]
+    known = _options(options)
+    try:
+        return [file for file in recognize(path, known).files if file is not None]
+    except GraphKernelsError:
+        # Options that aren't given here may still make it readable; if not, loading says why.
+        return visible_files(path) if path.is_dir() else [path]
 
 
 def _options(given: Mapping[str, Any]) -> Options:
