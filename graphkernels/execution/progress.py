@@ -19,7 +19,7 @@ def report_progress(listener: Listener) -> Iterator[None]:
         _listener.reset(token)
 
 
-def advance(description: str, done: int, total: int) -> None:
+def advance(description: str | None, done: int, total: int) -> None:
     """Tell the listener, if there is one."""
-    if listener := _listener.get():
+    if description and (listener := _listener.get()):
         listener(description, done, total)

@@ -21,6 +21,8 @@ from graphkernels.kernels.label_kernels import LabelKernel
 if TYPE_CHECKING:
     from distributed import Client
 
+_VALUES_AT_ONCE = 2**24
+
 GRAPH_PARTS = ("node_labels", "edge_labels", "node_attributes", "edge_attributes", "weights", "directions")
 
 
@@ -133,6 +135,12 @@ class Kernel(TransformerMixin, BaseEstimator):
         checked = self._checked(as_graphs(graphs))
         return compute_diagonal(self.prepare(checked), len(checked), self.n_jobs) if checked else np.empty(0)
 
+    def weighted_sums(self, graphs: list[Graph], others: list[Graph], coefficients: Floats) -> Floats:
+        """`gram(graphs, others) @ coefficients`, from a bounded number of values at a time."""
+        step = max(1, _VALUES_AT_ONCE // max(1, len(others)))
+        parts = (graphs[first : first + step] for first in range(0, max(1, len(graphs)), step))
+        return np.concatenate([self.gram(part, others) @ coefficients for part in parts])
+
     def distances(self, graphs: Iterable[GraphLike], others: Iterable[GraphLike] | None = None) -> Floats:
         """The distances √(k(g, g) + k(h, h) − 2·k(g, h)) in the kernel's feature space, shaped as `gram`."""
         rows = as_graphs(graphs)
@@ -162,7 +170,7 @@ class Kernel(TransformerMixin, BaseEstimator):
             raise NotFittedError(f"{type(self).__name__} depends on training data; call fit(graphs, targets) first")
         if self.reads & {"node_labels", "edge_labels"}:
             learned = [part for part in self.parts() if part.requires_fit and part.__sklearn_is_fitted__()]
-            _check_label_sources(graphs + [graph for part in learned for graph in part.graphs_[:1]])
+            check_label_sources(graphs + [graph for part in learned for graph in part.graphs_[:1]])
         return graphs
 
     # scikit-learn's protocol
@@ -179,10 +187,15 @@ class Kernel(TransformerMixin, BaseEstimator):
         elif self.requires_fit:
             if not training:
                 raise GraphKernelsError(f"{type(self).__name__} can't be fitted on no graphs")
-            _check_label_sources(training)
+            check_label_sources(training)
             self.learn(training, targets)
-            self.trained_on_ = [graph.fingerprint for graph in training]
+            return self.mark_trained(training)
         self.graphs_ = training
+        return self
+
+    def mark_trained(self, graphs: list[Graph]) -> Self:
+        """Record the graphs that `learn` has seen, so that a comparison can refuse to test on them."""
+        self.graphs_, self.trained_on_ = graphs, [graph.fingerprint for graph in graphs]
         return self
 
     def transform(self, graphs: Iterable[GraphLike]) -> Floats:
@@ -249,7 +262,8 @@ def fitted_clone(kernel: Kernel, graphs: list[Graph], targets: ArrayLike | None)
     return clone(kernel).fit(graphs, targets)
 
 
-def _check_label_sources(graphs: list[Graph]) -> None:
+def check_label_sources(graphs: list[Graph]) -> None:
+    """Refuse graphs whose labels are the private codes of different data sets."""
     sources = sorted({graph.label_source for graph in graphs if graph.label_source is not None})
     if len(sources) > 1:
         raise GraphKernelsError(

@@ -55,3 +55,30 @@ class Stacked(Combined):
     def __init__(self, parts: Sequence[Evaluator]) -> None:
         super().__init__(_stack, parts)
         self.settings = (len(parts),)
+
+
+class Guarded(Evaluator):
+    """Another evaluator's values, with a kernel's own checks on each block."""
+
+    def __init__(self, inner: Evaluator) -> None:
+        self.inner = inner
+        self.settings, self.max_side, self.rank = inner.settings, inner.max_side, inner.rank
+
+    def before(self, rows: Ints, columns: Ints) -> None:
+        """Raise if these graphs can't be compared."""
+
+    def after(self, values: Floats) -> Floats:
+        """Return the values, or raise."""
+        return values
+
+    def block(self, rows: Ints, columns: Ints) -> Floats:
+        self.before(rows, columns)
+        return self.after(self.inner.block(rows, columns))
+
+    def triangle(self, indices: Ints) -> Floats:
+        self.before(indices, indices)
+        return self.after(self.inner.triangle(indices))
+
+    def diagonal(self, indices: Ints) -> Floats:
+        self.before(indices, indices)
+        return self.after(self.inner.diagonal(indices))

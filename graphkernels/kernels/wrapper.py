@@ -1,11 +1,14 @@
 """The base of kernels that are made of other kernels."""
 
-from collections.abc import Iterator
-from typing import ClassVar
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar
 
 import numpy as np
 
+from graphkernels.arrays import Floats
 from graphkernels.errors import GraphKernelsError
+from graphkernels.execution.plan import Evaluator
 from graphkernels.graph import Graph
 from graphkernels.kernels.base import Kernel, fitted_clone
 
@@ -56,3 +59,33 @@ class Wrapper(Kernel):
             if not isinstance(kernel, Kernel):
                 raise GraphKernelsError(f"{name} must be a Kernel, such as gk.MarginalizedKernel(); got {kernel!r}")
         return kernels
+
+
+class Transforming(Wrapper, ABC):
+    """A kernel on changed copies of the graphs, which keep their vertices and edges."""
+
+    kernel: Kernel
+
+    @abstractmethod
+    def transformed(self, graphs: list[Graph]) -> list[Graph]:
+        """The graphs as the inner kernel sees them."""
+
+    @property
+    def grid_parameter(self) -> str | None:
+        return self.kernel.grid_parameter and f"kernel__{self.kernel.grid_parameter}"
+
+    def learn(self, graphs: list[Graph], targets: np.ndarray | None) -> None:
+        if self.kernel.requires_fit:
+            super().learn(self.transformed(graphs), targets)
+
+    def prepare(self, graphs: list[Graph]) -> Evaluator:
+        return self.inner[0].prepare(self.transformed(graphs))
+
+    def prepare_grid(self, graphs: list[Graph], parameter: str, values: Sequence[Any]) -> Evaluator:
+        if not parameter.startswith("kernel__"):
+            return super().prepare_grid(graphs, parameter, values)
+        return self.inner[0].prepare_grid(self.transformed(graphs), parameter.removeprefix("kernel__"), values)
+
+    def split_by_vertex(self, graph: Graph, others: list[Graph]) -> Floats:
+        first, *rest = self.transformed([graph, *others])
+        return self.inner[0].split_by_vertex(first, rest)

@@ -1,0 +1,59 @@
+"""Real attributes scaled on the training graphs."""
+
+import numpy as np
+
+from graphkernels.arrays import Floats
+from graphkernels.batch import Batch
+from graphkernels.errors import GraphKernelsError
+from graphkernels.graph import Graph
+from graphkernels.kernels.base import Kernel
+from graphkernels.kernels.wrapper import Transforming
+
+
+def attribute_scaling(attributes: Floats) -> Floats:
+    """The (2, d) means and divisors that give each varying column the same variance, and all of them together 1."""
+    if not len(attributes):
+        raise GraphKernelsError("the training graphs have no edges, so their edge attributes can't be scaled")
+    varies = np.ptp(attributes, axis=0) > 0
+    return np.stack([attributes.mean(axis=0), np.where(varies, attributes.std(axis=0) * np.sqrt(varies.sum()), 1)])
+
+
+def scaled(part: str, attributes: Floats, scaling: Floats) -> Floats:
+    """Attributes under an `attribute_scaling`."""
+    if attributes.shape[1] != scaling.shape[1]:
+        raise GraphKernelsError(f"{part} have the length {attributes.shape[1]}, and had {scaling.shape[1]} in training")
+    return (attributes - scaling[0]) / scaling[1]
+
+
+class Standardized(Transforming):
+    """A kernel on graphs whose real attributes are scaled as those of the training graphs were.
+
+    Each column gets the same variance and all together the variance 1, so that `Gaussian(1.0)` suits attributes of
+    any length and unit. Only the attributes that the kernel reads are scaled.
+    """
+
+    def __init__(self, kernel: Kernel) -> None:
+        self.kernel = kernel
+
+    @property
+    def requires_fit(self) -> bool:
+        return True
+
+    def is_ready(self) -> bool:
+        return self.__sklearn_is_fitted__()
+
+    def learn(self, graphs: list[Graph], targets: np.ndarray | None) -> None:
+        batch, self.scaling_ = Batch(graphs), {}
+        if "node_attributes" in self.reads:
+            self.scaling_["node_attributes"] = attribute_scaling(batch.node_attributes)
+        if "edge_attributes" in self.reads:
+            scaling = attribute_scaling(batch.arc_attributes)
+            self.scaling_ |= {"edge_attributes": scaling, "reverse_edge_attributes": scaling}
+        super().learn(graphs, targets)
+
+    def transformed(self, graphs: list[Graph]) -> list[Graph]:
+        return [graph.replace(**self._scaled_parts(graph)) for graph in graphs]
+
+    def _scaled_parts(self, graph: Graph) -> dict[str, Floats]:
+        present = {part: getattr(graph, part) for part in self.scaling_}
+        return {part: scaled(part, a, self.scaling_[part]) for part, a in present.items() if a is not None and len(a)}

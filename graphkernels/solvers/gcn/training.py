@@ -1,0 +1,125 @@
+"""End-to-end training of several models at once: exactly in full batches, or on Fourier features in mini-batches."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from threadpoolctl import ThreadpoolController
+from torch import Tensor
+
+from graphkernels.arrays import Floats
+from graphkernels.execution.progress import advance
+from graphkernels.execution.runner import stop_if_cancelled
+from graphkernels.solvers.gcn.colours import Colours
+from graphkernels.solvers.gcn.gaussian import FusedProduct, TiledProduct
+from graphkernels.solvers.gcn.network import Network
+from graphkernels.solvers.gcn.optimiser import Optimiser, Stacked
+
+INSENSITIVITY = 0.1
+"""A regression error below this many standard deviations of the targets costs nothing."""
+
+_THREAD_POOLS = ThreadpoolController().select(user_api="openmp")
+
+
+class Objective(NamedTuple):
+    """(graphs, outputs) targets, which are ±1 unless this is a regression, and each model's λ."""
+
+    targets: Floats
+    regression: bool
+    regularization: Floats
+
+
+class ExactLoss:
+    """Σ hinge(y, Kα) + λ·αᵀKα for each model, where Kα = C·G·(Cᵀα) with C the colour counts."""
+
+    def __init__(self, colours: Colours, objective: Objective, optimiser: Optimiser, n_jobs: int | None) -> None:
+        like = optimiser.flat
+        self.network, self.regression = Network(colours, like), objective.regression
+        self.targets, self.regularization = (
+            like.new_tensor(objective.targets)[:, None],
+            like.new_tensor(objective.regularization),
+        )
+        self.product = FusedProduct if like.device.type == "cpu" else TiledProduct
+        self.scales, self.n_jobs = optimiser.scales, n_jobs
+
+    def __call__(self, model: Stacked) -> Tensor:
+        points, counts = self.network.embed(model.weights, model.biases), self.network.counts
+        weights = counts.transposed(model.coefficients)
+        scores = counts(self.product.apply(points, weights, model.sigmas, model.betas, self.scales, self.n_jobs))
+        penalties = self.regularization[:, None] * model.coefficients
+        return torch.addcmul(_hinges(scores, self.targets, self.regression), penalties, scores).sum(dim=(0, 2))
+
+
+def train_exactly(loss: ExactLoss, optimiser: Optimiser, epochs: int, learning_rate: float) -> Tensor:
+    """Full-batch Adam. Returns the (epochs, models) losses."""
+    curve = []
+    with _on_one_core():
+        for _ in _epochs(epochs):
+            losses = loss(optimiser.parameters)
+            optimiser.step(losses.sum(), learning_rate)
+            curve.append(losses.detach())
+    return torch.stack(curve)
+
+
+def train_in_batches(
+    batches: Sequence[tuple[np.ndarray, Colours]],
+    objective: Objective,
+    frequencies: Floats,
+    optimiser: Optimiser,
+    epochs: int,
+    learning_rate: float,
+    rng: np.random.Generator,
+) -> Tensor:
+    """Adam on Σ hinge(y, w·φ) + λ‖w‖² for one model, over batches of (graph indices, their colours).
+
+    φ is `fourier.fourier_features`. The learning rate falls linearly, which settles the noise of the batches.
+    """
+    like, model = optimiser.flat, optimiser.parameters
+    networks = [(Network(colours, like), like.new_tensor(objective.targets[graphs])) for graphs, colours in batches]
+    directions, curve = like.new_tensor(frequencies), []
+    with _on_one_core():
+        for epoch in _epochs(epochs):
+            total = like.new_zeros(1)
+            for network, targets in (networks[index] for index in rng.permutation(len(networks))):
+                stop_if_cancelled()
+                points = network.embed(model.weights, model.biases)[:, 0]
+                phases = points @ (directions / model.sigmas[0, :, None]).flatten(1)
+                # β would only rescale w here, so it keeps its value.
+                amplitudes = (
+                    (model.betas[0].detach() / directions.shape[2]).sqrt().repeat_interleave(directions.shape[2])
+                )
+                cosine, sine = model.coefficients[:, 0].unflatten(0, (2, -1)) * amplitudes[:, None]
+                scores = network.counts(phases.cos() @ cosine + phases.sin() @ sine)
+                penalty = objective.regularization[0] * len(targets) / len(objective.targets)
+                loss = (
+                    _hinges(scores, targets, objective.regression).sum() + penalty * model.coefficients.square().sum()
+                )
+                optimiser.step(loss, learning_rate * (1 - epoch / epochs))
+                total += loss.detach()
+            curve.append(total)
+    return torch.stack(curve)
+
+
+def _hinges(scores: Tensor, targets: Tensor, regression: bool) -> Tensor:
+    return ((scores - targets).abs() - INSENSITIVITY if regression else 1 - targets * scores).relu()
+
+
+def _epochs(epochs: int) -> Iterator[int]:
+    for epoch in range(epochs):
+        stop_if_cancelled()
+        advance("Training", epoch, epochs)
+        yield epoch
+    advance("Training", epochs, epochs)
+
+
+@contextmanager
+def _on_one_core() -> Iterator[None]:
+    """Keep this thread's torch operations off the other cores, where folds or shares of the Gaussian sums run.
+
+    OpenMP's limit belongs to the calling thread, so no other thread sees it.
+    """
+    torch.get_num_threads()  # torch sets a thread's limit on first use, which would undo ours
+    with _THREAD_POOLS.limit(limits=1), torch.enable_grad():
+        yield

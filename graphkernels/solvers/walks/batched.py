@@ -1,0 +1,183 @@
+"""The walk sums in batched torch operations, for a GPU. The recurrences and error bounds are those of `sums`."""
+
+import threading
+from collections.abc import Iterator
+from itertools import count, islice
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from graphkernels.arrays import Floats, Ints
+from graphkernels.execution.runner import stop_if_cancelled
+from graphkernels.solvers.devices import batch_bytes
+from graphkernels.solvers.walks.block import Part, Solver, System, unconverged
+from graphkernels.solvers.walks.engine import WalkEngine
+from graphkernels.solvers.walks.problem import LabelSimilarity
+from graphkernels.solvers.walks.sums import MAX_ITERATIONS, Schedule
+
+# Each batch is sized to the free memory, so threads take turns on the card.
+_CARD = threading.Lock()
+
+Progress = Iterator[tuple[Tensor, Tensor]]
+"""After each iteration, the (settings, pairs) values and whether any of them is still short of `tol`."""
+
+
+class Side(NamedTuple):
+    """One graph of each pair, padded with states and steps of weight 0: (pairs, states) and (pairs, steps)."""
+
+    group: Tensor
+    state_class: Tensor
+    start: Tensor
+    stop: Tensor
+    dead_end: Tensor
+    source: Tensor
+    target: Tensor
+    weight: Tensor
+    step_class: Tensor
+    radius: Tensor
+
+
+class BatchedProduct:
+    """The products of a batch of pairs. A product vector has the shape (pairs, states, states)."""
+
+    def __init__(self, system: System, rows: Ints, columns: Ints, device: torch.device) -> None:
+        self.first, self.second = a, b = _side(system, rows, device), _side(system, columns, device)
+        factor = _similarity(system.state_labels, a.state_class, b.state_class) * (
+            a.group[:, :, None] == b.group[:, None]
+        )
+        self.before, self.after = (factor.sqrt(),) * 2 if system.symmetric else (torch.ones_like(factor), factor)
+        self.weight = _similarity(system.step_labels, a.step_class, b.step_class) * _outer(a.weight, b.weight)
+        self.start = self.after * _outer(a.start, b.start)
+        ends = (
+            _outer(a.stop, b.stop),
+            _outer(a.stop, b.dead_end) + _outer(a.dead_end, b.stop),
+            _outer(a.dead_end, b.dead_end),
+        )
+        self.ends = self.before * torch.stack(ends)
+        self.radius = a.radius * b.radius
+
+    def transitions(self, x: Tensor) -> Tensor:
+        """Tᵀx."""
+        a, b, by_rows = self.first, self.second, (*self.weight.shape[:2], x.shape[2])
+        rows = (self.before * x).gather(1, a.source[:, :, None].expand(by_rows))
+        steps = rows.gather(2, b.source[:, None].expand_as(self.weight)).mul_(self.weight)
+        rows.zero_().scatter_add_(2, b.target[:, None].expand_as(steps), steps)
+        return self.after * torch.zeros_like(x).scatter_add_(1, a.target[:, :, None].expand(by_rows), rows)
+
+
+def lanczos(product: BatchedProduct, plan: Schedule) -> Progress:
+    """Conjugate gradients for every rate from one Krylov space."""
+    x, stop = product.start, product.ends[0]
+    scale = x.new_tensor(plan.stop_scale)[:, None]
+    rate = x.new_tensor(plan.top_rate * plan.relative_rate)
+    gap = 1 - x.new_tensor(plan.later_rate) * product.radius
+    value = scale * _dot(x, product.ends[1]) + _dot(x, product.ends[2])
+    beta, stop_norm, previous = _dot(x, x).sqrt(), _dot(stop, stop).sqrt(), torch.zeros_like(x)
+    residual, stop_term, fill = beta.expand_as(value), torch.zeros_like(value), torch.zeros_like(value)
+    while True:
+        basis = x * torch.where(beta > 1e-100, 1 / beta, 0)[:, None, None]
+        x = product.transitions(basis) - beta[:, None, None] * previous
+        alpha = _dot(x, basis)
+        x, previous = x - alpha[:, None, None] * basis, basis
+        beta, pivot, stop_term = _dot(x, x).sqrt(), 1 - rate * alpha - fill, stop_term + _dot(basis, stop)
+        value = value + scale**2 * residual * stop_term / pivot
+        multiplier = rate * beta / pivot
+        residual, stop_term, fill = residual * multiplier, stop_term * multiplier, rate * beta * multiplier
+        yield value, (scale**2 * stop_norm * residual > plan.tol * gap * value.abs()).any()
+
+
+def series(product: BatchedProduct, plan: Schedule) -> Progress:
+    """The walks of each length in turn. If either graph is acyclic, they run out."""
+    x = product.start
+    powers = x.new_tensor(plan.stop_scale[:, None] ** [2, 1, 0])
+    ceiling = powers @ product.ends.amax(dim=(2, 3))
+    relative_rate, later_rate = x.new_tensor(plan.relative_rate), x.new_tensor(plan.later_rate)
+    value, coefficient = torch.zeros_like(ceiling), torch.ones_like(ceiling)
+    for length in count():
+        column, divisor = min(length, len(plan.top_rate) - 1), length + 1 if plan.factorial else 1
+        value = value + coefficient * (powers @ _dot(x, product.ends))
+        ratio = later_rate[:, column, None] / divisor * product.radius
+        remaining = coefficient * x.abs().sum(dim=(1, 2)) * ceiling * ratio
+        unfinished = (remaining > plan.tol * (1 - ratio).clamp(min=0) * value.abs()).any()
+        yield value, unfinished & (length != plan.max_length)
+        x = product.transitions(x) * (plan.top_rate[column] / divisor)
+        coefficient = coefficient * relative_rate[:, column, None]
+
+
+class BatchedEngine(WalkEngine):
+    """The engine on a torch device. Pairs too large for the card take the compiled path."""
+
+    def __init__(self, engine: WalkEngine, device: torch.device) -> None:
+        vars(self).update(vars(engine))
+        self.device = device
+
+    def solve(self, solver: Solver, width: int, rows: Ints, columns: Ints, part: Part) -> Floats:
+        states, runs, plan = self.system.automata.states, self.system.automata.runs, self.system.schedule
+        sizes = [
+            float(n[rows].max()) * float(n[columns].max())
+            for n in map(np.diff, (states.first, runs.first_step[runs.first]))
+        ]
+        pair_bytes = 8 * (16 * sizes[0] + 6 * sizes[1])
+        shape = len(rows), len(columns)
+        wanted = {"whole": np.ones(shape), "triangle": np.tri(*shape), "diagonal": np.eye(*shape)}[part]
+        values, (i, j) = np.zeros((*self.settings, *shape)), wanted.nonzero()
+        with _CARD:
+            size = int(batch_bytes(self.device) // pair_bytes)
+            for batch in (slice(first, first + size) for first in range(0, len(i), size)) if size else ():
+                product = BatchedProduct(self.system, rows[i[batch]], columns[j[batch]], self.device)
+                progress = lanczos(product, plan) if solver == "lanczos" else series(product, plan)
+                values[:, i[batch], j[batch]] = _finish(progress, rows[i[batch][0]], plan.tol)
+        return values if size else super().solve(solver, width, rows, columns, part)
+
+
+def _finish(progress: Progress, graph: int, tol: float) -> Floats:
+    for value, unfinished in islice(progress, MAX_ITERATIONS):
+        if not unfinished:
+            return value.cpu().numpy()
+        stop_if_cancelled()
+    raise unconverged(graph, tol)
+
+
+def _outer(a: Tensor, b: Tensor) -> Tensor:
+    return a[:, :, None] * b[:, None]
+
+
+def _dot(a: Tensor, b: Tensor) -> Tensor:
+    return (a * b).sum(dim=(-2, -1))
+
+
+def _side(system: System, graphs: Ints, device: torch.device) -> Side:
+    states, runs, radius = system.automata
+    graphs, copy = np.unique(graphs, return_inverse=True)
+    state, real_state = _padded(states.first, graphs)
+    step, real_step = _padded(runs.first_step[runs.first], graphs)
+    run, first = np.searchsorted(runs.first_step, step, "right") - 1, states.first[graphs, None]
+    of_states = states.group, states.state_class, states.start, states.stop, states.dead_end
+    of_steps = runs.source[step] - first, runs.target[run] - first, runs.weight[step], runs.step_class[run]
+    arrays = [*(a[state] * real_state for a in of_states), *(a * real_step for a in of_steps), radius[graphs]]
+    copies = torch.as_tensor(copy, device=device)
+    return Side(*(torch.as_tensor(array, device=device)[copies] for array in arrays))
+
+
+def _padded(first: Ints, graphs: Ints) -> tuple[Ints, Ints]:
+    """Each graph's items as a row of indices, padded with 0, and which entries are real."""
+    counts = (first[graphs + 1] - first[graphs])[:, None]
+    real = np.arange(counts.max()) < counts
+    return (first[graphs, None] + np.arange(counts.max())) * real, real
+
+
+def _similarity(labels: LabelSimilarity, a: Tensor, b: Tensor) -> Tensor:
+    """`LabelSimilarity.between`, for every pair of a row of `a` and the same row of `b`."""
+    key, code, table, points = (
+        torch.as_tensor(x, device=a.device) for x in (labels.key, labels.code, labels.table, labels.points)
+    )
+    a, b = a[:, :, None], b[:, None]
+    values = (key[a] == key[b]).double()
+    values = torch.where(code[a] == code[b], values, values * labels.mismatch)
+    if labels.table.size:
+        values *= table[code[a], code[b]]
+    for coordinate in points.T:
+        values *= (coordinate[a] - coordinate[b]).square_().neg_().exp_()
+    return values

@@ -1,0 +1,162 @@
+"""Label kernels other than exact matching, in vector lanes.
+
+A soft kernel on vertices is a factor on each pair of states. One on edges gives each match link weights of its own,
+which are kept for the whole solve if they fit in a fixed buffer and otherwise recomputed in turns.
+
+Each function takes None for a kernel that is exact, and numba then compiles it to nothing.
+"""
+
+import math
+from typing import NamedTuple
+
+from graphkernels.arrays import Floats, Ints
+from graphkernels.solvers.compiled import inner_loop, inner_step
+from graphkernels.solvers.simd import (
+    Vector,
+    Vectors,
+    absolute,
+    exp2,
+    full,
+    if_above,
+    lane,
+    load,
+    sqrt,
+    store,
+    width,
+    with_lane,
+)
+from graphkernels.solvers.walks.packs import LaneLabels
+from graphkernels.solvers.walks.pairing import Ends, Rows
+from graphkernels.solvers.walks.product import Product, add_transitions
+
+_LOG2_E = math.log2(math.e)
+
+
+class SoftKernel(NamedTuple):
+    """A `LabelSimilarity` between the graphs' states or runs, whose classes are `classes`, and slots or links."""
+
+    classes: Ints
+    code: Ints
+    mismatch: float
+    table: Floats
+    points: Floats
+    lanes: LaneLabels
+
+
+class SoftStates(NamedTuple):
+    """The kernel on vertices. If `split`, its square root goes on each side of T, which keeps T symmetric."""
+
+    kernel: SoftKernel
+    split: bool
+    factor: Vectors
+    before: Vectors
+    after: Vectors
+
+
+class SoftSteps(NamedTuple):
+    """The kernel on edges. `held` is the range of matches whose weights are in the product's `link_weight`."""
+
+    kernel: SoftKernel
+    plain_weight: Vectors
+    held: Ints
+
+
+@inner_step
+def _similarity(kernel: SoftKernel, label_class: int, item: int) -> Vector:
+    code, codes = kernel.code[label_class], load(kernel.lanes.code, item)
+    value = if_above(absolute(codes - code), 0.0, kernel.mismatch, 1.0)
+    if kernel.table.size:
+        for index in range(width(kernel.lanes.code)):
+            value = with_lane(value, index, lane(value, index) * kernel.table[code, int(lane(codes, index))])
+    dimension = kernel.points.shape[1]
+    if dimension:
+        distance = full(kernel.lanes.code, 0.0)
+        for axis in range(dimension):
+            difference = load(kernel.lanes.points, item * dimension + axis) - kernel.points[label_class, axis]
+            distance += difference * difference
+        value *= exp2(distance * -_LOG2_E)
+    return value
+
+
+@inner_loop
+def weigh_states(soft: SoftStates | None, first: int, last: int, rows: Rows, start: Vectors, ends: Ends) -> None:
+    """Compute the factor for the graph whose states are `first` up to `last`, and apply it to the product's ends."""
+    if soft is not None:
+        for state in range(last - first):
+            shift = rows.first_slot[state] - rows.first_pair[state]
+            for pair in range(rows.first_pair[state], rows.first_pair[state + 1]):
+                factor = _similarity(soft.kernel, soft.kernel.classes[first + state], pair + shift)
+                if soft.split:
+                    factor = sqrt(factor)
+                    store(ends.both_stop, pair, factor * load(ends.both_stop, pair))
+                    if len(ends.one_dead):
+                        store(ends.one_dead, pair, factor * load(ends.one_dead, pair))
+                        store(ends.both_dead, pair, factor * load(ends.both_dead, pair))
+                store(soft.factor, pair, factor)
+                store(start, pair, factor * load(start, pair))
+
+
+@inner_step
+def forget_steps(soft: SoftSteps | None) -> None:
+    """Mark the held link weights as those of another product."""
+    if soft is not None:
+        soft.held[0] = soft.held[1] = 0
+
+
+@inner_loop
+def _hold_weights(soft: SoftSteps, product: Product, first: int, last: int) -> None:
+    """Compute the link weights of as many matches from `first` on as fit."""
+    links, used = product.links, 0
+    soft.held[0] = first
+    while first < last:
+        match = product.matches[first]
+        begin = links.first_link[links.first_target[match.bundle]]
+        end = links.first_link[links.first_target[match.bundle + 1]]
+        if used + end - begin > len(product.link_weight):
+            break
+        match.weight_shift, label_class = used - begin, soft.kernel.classes[match.run]
+        for link in range(begin, end):
+            weight = load(soft.plain_weight, link) * _similarity(soft.kernel, label_class, link)
+            store(product.link_weight, link + used - begin, weight)
+        used += end - begin
+        first += 1
+    soft.held[1] = first
+
+
+@inner_step
+def add_steps(
+    soft: SoftSteps | None, product: Product, first: int, last: int, x: Vectors, y: Vectors, scale: Vector
+) -> None:
+    """`add_transitions`, under the kernel on edges."""
+    while first < last:
+        until = last
+        if soft is not None:
+            if not soft.held[0] <= first < soft.held[1]:
+                _hold_weights(soft, product, first, last)
+            until = min(last, soft.held[1])
+        add_transitions(product, first, until, x, y, scale)
+        first = until
+
+
+@inner_step
+def add_walks(
+    states: SoftStates | None,
+    steps: SoftSteps | None,
+    product: Product,
+    matches: tuple[int, int],
+    pairs: tuple[int, int],
+    x: Vectors,
+    y: Vectors,
+    scale: Vector,
+) -> None:
+    """y += scale · Tᵀx under both label kernels, over a range of matches whose rows lie in a range of pairs."""
+    if states is None:
+        add_steps(steps, product, matches[0], matches[1], x, y, scale)
+    else:
+        for pair in range(pairs[0], pairs[1]):
+            store(states.after, pair, 0.0)
+            if states.split:
+                store(states.before, pair, load(states.factor, pair) * load(x, pair))
+        add_steps(steps, product, matches[0], matches[1], states.before if states.split else x, states.after, scale)
+        for pair in range(pairs[0], pairs[1]):
+            store(y, pair, load(y, pair) + load(states.factor, pair) * load(states.after, pair))

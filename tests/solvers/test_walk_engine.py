@@ -1,0 +1,97 @@
+import os
+import subprocess
+import sys
+from itertools import islice
+
+import numpy as np
+import pytest
+import torch
+from numpy.testing import assert_allclose
+
+import graphkernels as gk
+from graphkernels.batch import Batch
+from graphkernels.execution.plan import compute_diagonal, compute_matrix
+from graphkernels.solvers.walks import batched, block, engine
+from tests.samples import G, H, complete, random_graphs
+
+KERNELS = {
+    "exact": gk.MarginalizedKernel(),
+    "non-tottering": gk.MarginalizedKernel(tottering=False, step_decay=[1, 0.9]),
+    "soft": gk.MarginalizedKernel(
+        node_kernel=gk.Delta(0.3), edge_kernel=gk.Gaussian(1) * (lambda a, b: 0.5 + 0.5 * (a == b))
+    ),
+    "finite": gk.WalkCountKernel(0.5, "exponential", 4),
+}
+SETS = {
+    "undirected": random_graphs(0, 12, weighted=True, loops=True, attributes=True),
+    "directed": random_graphs(1, 6, directed=True, attributes=True)
+    + random_graphs(2, 6, acyclic=True, attributes=True),
+}
+
+
+def on_torch(kernel, graphs, device="cpu"):
+    return batched.BatchedEngine(kernel.engine(Batch(graphs), [kernel]), torch.device(device))
+
+
+def test_equivalent_vertices_and_graphs_are_solved_once():
+    ring = gk.Graph(6, [(i, (i + 1) % 6) for i in range(6)])
+    kernel = gk.MarginalizedKernel(start="count")
+    system = kernel.engine(Batch([ring, complete(9), ring, G]), [kernel]).system
+    assert np.diff(system.automata.states.first).tolist() == [1, 1, 1, 3]
+    assert len(set(system.shapes.rank)) == 3
+
+
+@pytest.mark.parametrize("name", SETS)
+def test_large_graphs_solved_alone_get_the_same_values(monkeypatch, name):
+    expected = KERNELS["exact"].gram(SETS[name])
+    monkeypatch.setattr(engine, "LARGE_PRODUCT", 6)
+    assert_allclose(KERNELS["exact"].gram(SETS[name]), expected, rtol=2e-8)
+    assert_allclose(KERNELS["exact"].diag(SETS[name]), expected.diagonal(), rtol=2e-8)
+
+
+@pytest.mark.parametrize("name", SETS)
+def test_edge_values_past_the_budget_are_recomputed(monkeypatch, name):
+    expected = KERNELS["soft"].gram(SETS[name])
+    monkeypatch.setattr(block, "SOFT_WEIGHT_BYTES", 0)
+    assert_allclose(KERNELS["soft"].gram(SETS[name]), expected, rtol=1e-13)
+
+
+def test_a_processor_without_wide_vectors_gets_the_same_values(mutag, tmp_path):
+    script = "import sys, numpy, graphkernels as gk; g = gk.load_dataset('MUTAG').graphs[:40]\n"
+    script += "numpy.save(sys.argv[1], gk.MarginalizedKernel(node_kernel=gk.Delta(0.5)).gram(g))"
+    environment = os.environ | {"NUMBA_CPU_NAME": "generic"}
+    subprocess.run([sys.executable, "-c", script, tmp_path / "K.npy"], env=environment, check=True)
+    expected = gk.MarginalizedKernel(node_kernel=gk.Delta(0.5)).gram(mutag.graphs[:40])
+    assert_allclose(np.load(tmp_path / "K.npy"), expected, rtol=2e-8)
+
+
+@pytest.mark.parametrize("budget", [0, 10**5, 10**8])
+@pytest.mark.parametrize("name", SETS)
+@pytest.mark.parametrize("kernel", KERNELS.values(), ids=KERNELS)
+def test_the_torch_path_agrees_with_the_compiled_one(monkeypatch, kernel, name, budget):
+    monkeypatch.setattr(batched, "batch_bytes", lambda device: budget)
+    graphs, indices = SETS[name], np.arange(12)
+    evaluator, expected = on_torch(kernel, graphs), kernel.gram(graphs)
+    assert_allclose(compute_matrix(evaluator, indices)[0], expected, rtol=2e-8)
+    assert_allclose(compute_matrix(evaluator, indices[:5], indices[5:])[0], expected[:5, 5:], rtol=2e-8)
+    assert_allclose(compute_diagonal(evaluator, 12)[0], expected.diagonal(), rtol=2e-8)
+
+
+@pytest.mark.parametrize("solver", [batched.lanczos, batched.series])
+def test_the_torch_path_keeps_every_tensor_on_its_device(solver):
+    system = on_torch(KERNELS["soft"], SETS["undirected"]).system
+    product = batched.BatchedProduct(system, np.arange(3), np.arange(3, 6), torch.device("meta"))
+    for value, unfinished in islice(solver(product, system.schedule), 3):
+        assert (value.device.type, unfinished.device.type, value.shape) == ("meta", "meta", (1, 3))
+
+
+def test_an_absent_device_is_refused():
+    with pytest.raises(gk.GraphKernelsError, match="cuda:99 was asked for"):
+        gk.MarginalizedKernel(device="cuda:99")(G, H)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.parametrize("tottering", [True, False])
+def test_on_a_gpu(mutag, tottering):
+    on_card = gk.MarginalizedKernel(tottering=tottering, device="cuda").gram(mutag.graphs)
+    assert_allclose(on_card, gk.MarginalizedKernel(tottering=tottering).gram(mutag.graphs), rtol=2e-8)
