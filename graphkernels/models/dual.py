@@ -2,7 +2,7 @@
 
     maximise  Σ αᵢ − ½ Σ αᵢ αⱼ yᵢ yⱼ Kᵢⱼ   subject to   0 ≤ αᵢ ≤ Cᵢ  and  Σ αᵢ yᵢ = 0
 
-Either solver only proposes α. The bias and the duality gap are worked out here, in the same way for both, and the gap
+A solver only proposes α. The bias and the duality gap are worked out here, in the same way for all, and the gap
 decides whether the answer stands.
 """
 
@@ -17,6 +17,7 @@ from sklearn.svm import (
 from graphkernels.arrays import Floats
 from graphkernels.errors import ConvergenceError
 from graphkernels.execution.runner import stop_if_cancelled
+from graphkernels.models.dual_interior import interior_point
 
 _SMO_TOLERANCE = 1e-4
 _LARGEST_GAP = 1e-2
@@ -36,7 +37,14 @@ def solve_dual(gram: Floats, signs: Floats, bounds: Floats, solvers: Sequence[st
     """The answer of the first of `solvers` that converges, for a centred matrix with a mean diagonal of 1."""
     for solver in solvers:
         stop_if_cancelled()
-        alpha = {"qp": _interior_point, "smo": _smo}[solver](gram, signs, bounds)
+        if solver == "smo":
+            # With another solver to come, SMO gets about as long as that one would take.
+            steps = min(max(10**6, gram.size), 10**8) if len(solvers) == 1 else 4000 + gram.size // 20
+            alpha = _smo(gram, signs, bounds, steps)
+        elif solver == "interior":
+            alpha = _snapped(*interior_point(gram, signs, bounds), signs, bounds)
+        else:
+            alpha = _quadratic_program(gram, signs, bounds)
         if alpha is None:
             continue
         coefficients = alpha * signs
@@ -66,7 +74,7 @@ def _best_bias(scores: Floats, signs: Floats, bounds: Floats) -> float:
     return float(kinks[order.take(ends, mode="clip")].mean())
 
 
-def _smo(gram: Floats, signs: Floats, bounds: Floats) -> Floats | None:
+def _smo(gram: Floats, signs: Floats, bounds: Floats, steps: int) -> Floats | None:
     """Sequential minimal optimisation (Fan, Chen and Lin 2005); None if it runs out of steps."""
     _libsvm.set_verbosity_wrap(0)
     support, _, _, coefficients, *_, unfinished, _ = _libsvm.fit(
@@ -76,7 +84,7 @@ def _smo(gram: Floats, signs: Floats, bounds: Floats) -> Floats | None:
         C=1.0,
         sample_weight=bounds,
         tol=_SMO_TOLERANCE * np.clip(bounds.max(), 1e-6, 1),  # scores shrink with C
-        max_iter=min(max(10**6, gram.size), 10**8),
+        max_iter=steps,
         cache_size=500.0,
     )
     if unfinished:
@@ -86,7 +94,7 @@ def _smo(gram: Floats, signs: Floats, bounds: Floats) -> Floats | None:
     return alpha
 
 
-def _interior_point(gram: Floats, signs: Floats, bounds: Floats) -> Floats | None:
+def _quadratic_program(gram: Floats, signs: Floats, bounds: Floats) -> Floats | None:
     """The quadratic program, through cvxpy and Clarabel; None if that fails."""
     import cvxpy as cp
 
@@ -104,8 +112,11 @@ def _interior_point(gram: Floats, signs: Floats, bounds: Floats) -> Floats | Non
     found = chain.invert(chain.solve_via_data(problem, data, solver_opts=options), inverse)
     if found.status not in cp.settings.SOLUTION_PRESENT:
         return None
-    # An interior point only nears 0. Of α and its multiplier, the smaller is the one that vanishes.
-    shares = found.primal_vars[share.id]
-    alpha = np.where(shares > 1e-3 * found.dual_vars[floor.id] * shares.max(), np.clip(unit * shares, 0, bounds), 0)
+    return _snapped(unit * found.primal_vars[share.id], found.dual_vars[floor.id], signs, bounds)
+
+
+def _snapped(alpha: Floats, multipliers: Floats, signs: Floats, bounds: Floats) -> Floats | None:
+    """An interior point only nears 0: zero each α that is small beside its multiplier, and rebalance the classes."""
+    alpha = np.where(alpha > 1e-3 * multipliers * alpha.max(), np.clip(alpha, 0, bounds), 0)
     totals = np.array([alpha[signs < 0].sum(), alpha[signs > 0].sum()])
     return alpha * (totals.min() / totals)[(signs > 0).astype(np.int64)] if totals.all() else None

@@ -22,7 +22,7 @@ from graphkernels.models.targets import (
 )
 
 _QP_IS_QUICK = 300
-_QP_IS_POSSIBLE = 5000
+_INTERIOR_IS_POSSIBLE = 8000
 
 
 class KernelSVC(ExpansionClassifier):
@@ -37,13 +37,13 @@ class KernelSVC(ExpansionClassifier):
         scale: "variance" divides the kernel by its mean diagonal less its mean entry on the training graphs, so that
             one C suits every kernel. None leaves it as it is.
         solver: "qp" is the quadratic program through cvxpy, and "smo" is libsvm. "auto" takes the first up to 300
-            graphs and the second above, and tries the other if that one doesn't converge.
+            graphs and the second above; where that one stalls, a dense interior-point method takes over.
         class_weight: A factor on C for each class, as a mapping; or "balanced", for the inverse of its frequency.
 
     Attributes:
         classes_: The sorted classes.
         duality_gap_: (outputs,) the primal objective less the dual one, which bounds the distance from the optimum.
-        solver_: The solver that gave the answer; "qp+smo" if classes differ in that.
+        solver_: What gave the answer: "qp", "smo" or "interior"; joined by "+" if classes differ in that.
 
     Example:
         >>> gram = [[2, 2, 0, 0], [2, 2, 0, 0], [0, 0, 1, 1], [0, 0, 1, 1]]
@@ -75,7 +75,7 @@ class KernelSVC(ExpansionClassifier):
         costs = self.C * graph_weights(self.class_weight, classes, codes)
         kernel, gram = self._training_gram(training, y, copies=2)
         centred = centre(gram, self.scale)
-        automatic = ("qp", "smo") if len(gram) <= _QP_IS_QUICK else _smo_first(len(gram))
+        automatic = ("qp", "interior") if len(gram) <= _QP_IS_QUICK else _smo_first(len(gram))
         solvers = automatic if self.solver == "auto" else (self.solver,)
         solutions = [
             solve_dual(centred.matrix, signs, centred.strength * costs, solvers)
@@ -111,12 +111,13 @@ def svc_path(
     problems = one_against_rest(codes, len(classes))
     scores = np.empty((len(Cs), len(test_gram), len(problems)))
     for output, signs in enumerate(problems):
-        bound_matters = True
+        bound_matters, solvers = True, _smo_first(len(signs))
         for step in np.argsort(Cs):
             # Once no α reaches its bound, every larger C has the same answer.
             if bound_matters:
                 bounds = Cs[step] * weights
-                solution = solve_dual(centred.matrix, signs, bounds, _smo_first(len(signs)))
+                solution = solve_dual(centred.matrix, signs, bounds, solvers)
+                solvers = solvers[solvers.index(solution.solver) :]  # a larger C only slows SMO further
                 bound_matters = bool((np.abs(solution.coefficients) > 0.999 * bounds).any())
                 coefficients, intercept = centred.restore(solution.coefficients, np.array(solution.bias))
             scores[step, :, output] = test_gram @ coefficients + intercept
@@ -124,5 +125,4 @@ def svc_path(
 
 
 def _smo_first(size: int) -> tuple[str, ...]:
-    # SMO crawls on a matrix of low rank with a large C, which hardly troubles an interior-point method.
-    return ("smo", "qp") if size <= _QP_IS_POSSIBLE else ("smo",)
+    return ("smo", "interior") if size <= _INTERIOR_IS_POSSIBLE else ("smo",)
