@@ -9,7 +9,7 @@ from typing import Any
 from graphkernels.data.options import listed
 from graphkernels.errors import GraphKernelsError
 
-_MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "?"}
+_MISSING = {"", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "null", "?"}  # "Na" is sodium
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
 _WHOLE = re.compile(r"(0|-?[1-9]\d{0,17})(\.0{1,2})?", re.ASCII)
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
@@ -17,7 +17,7 @@ _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 def is_missing(value: Any) -> bool:
     """Whether a value is absent, empty, or one of the usual marks for that."""
-    return value.strip().casefold() in _MISSING if isinstance(value, str) else value is None or value != value
+    return value.strip() in _MISSING if isinstance(value, str) else value is None or value != value
 
 
 def plain_value(text: str) -> int | str:

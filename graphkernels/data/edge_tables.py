@@ -110,7 +110,7 @@ def read_edge_table(edges: Table, options: Options) -> Source:
 
 def _key_columns(table: Table, others: list[Any], options: Options) -> list[str]:
     usual = [*filter(None, [options.id_column]), *GRAPH_COLUMNS]
-    keys = [first_named(usual, table.columns), *others]
+    keys: list[Any] = [first_named(usual, table.columns), *others]
     if None in keys or len(set(keys)) < max(len(keys), 2):
         raise GraphKernelsError(
             f"{table.path.name} needs a column of graph ids ({listed(usual)}; choose one with --id-column) beside "

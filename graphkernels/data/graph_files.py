@@ -106,7 +106,8 @@ def read_graph_files(path: Path, options: Options) -> Source:
     files, table_path = graph_paths(path), table_beside(path, options)
     table = table_path and TargetTable(table_path, options.id_column)
     source = Source(stem_of(path), iter(()), separator=table.separator if table else ",")
-    names, columns = AttributeNames(), {}
+    names = AttributeNames()
+    columns: dict[str, None] = {}
     for _, _, parsed in _graphs(files):
         if not isinstance(parsed, str):
             names.add(parsed)

@@ -1,5 +1,6 @@
 """Data sets by name or path: whole, in batches, or as a query."""
 
+import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
@@ -96,7 +97,7 @@ def load_dataset(
     opened = _open(source, options, refuse_unused=True)
     if opened.columns:
         _find_columns(opened, target, groups)  # a wrong name is refused before the long part
-    records = list(opened.records)
+    records = next(_batches(opened, sys.maxsize))
     target, groups = _find_columns(opened, target, groups)
     target = (target or _only_candidate(opened, records, groups)) if with_targets else None
 
@@ -113,7 +114,7 @@ def load_dataset(
 
     data = _dataset(opened, options, records)
     _check_usable(data, skip_invalid)
-    keys = groups and np.array([str(r.values[groups]) for r in records if isinstance(r.graph, Graph)])
+    keys = None if groups is None else np.array([str(r.values[groups]) for r in records if isinstance(r.graph, Graph)])
     return replace(data, targets=targets, target=target, task=task, groups=keys)
 
 
@@ -129,12 +130,8 @@ def iter_batches(source: PathLike, batch_size: int, **options: Any) -> Iterator[
     check_number("batch_size", batch_size, at_least=1, whole=True)
     known = _options(options)
     opened = _open(source, known, refuse_unused=False)
-    start = 0
-    while records := list(islice(opened.records, batch_size)):
-        yield _dataset(opened, known, records, start)
-        start += len(records)
-    if not start:
-        raise GraphKernelsError(f"{opened.name} holds no graphs")
+    for number, records in enumerate(_batches(opened, batch_size)):
+        yield _dataset(opened, known, records, number * batch_size)
 
 
 def load_query(query: PathLike, reader: Mapping[str, Any]) -> Dataset:
@@ -144,7 +141,7 @@ def load_query(query: PathLike, reader: Mapping[str, Any]) -> Dataset:
     """
     options = _options(reader)
     opened = _open(query, options, refuse_unused=False) if find_local(query) else read_one_smiles(str(query), options)
-    data = _dataset(opened, options, list(opened.records))
+    data = _dataset(opened, options, next(_batches(opened, sys.maxsize)))
     _check_usable(data, skip_invalid=True)
     return data
 
@@ -176,6 +173,14 @@ def _open(source: PathLike, options: Options, refuse_unused: bool) -> Source:
     if unused and refuse_unused:
         raise GraphKernelsError(f"{path.name} is {kind.description}, to which {unused[0]} doesn't apply; leave it out")
     return kind.read()
+
+
+def _batches(opened: Source, size: int) -> Iterator[list[Record]]:
+    if not (records := list(islice(opened.records, size))):
+        raise GraphKernelsError(f"{opened.name} holds no graphs")
+    while records:
+        yield records
+        records = list(islice(opened.records, size))
 
 
 def _find_columns(opened: Source, *names: str | None) -> list[str | None]:
@@ -212,7 +217,7 @@ def _dataset(opened: Source, options: Options, records: list[Record], start: int
             skipped.append(Skipped(position, record.id or str(position), record.place, record.graph))
     reader = options.for_new_files() | opened.reader
     # Labels that only new graphs have would match nothing.
-    if all(graph.node_labels is None for graph in graphs):
+    if graphs and all(graph.node_labels is None for graph in graphs):
         reader["node_label"] = None
     if all(graph.edge_labels is None for graph in graphs) and any(graph.n_edges for graph in graphs):
         reader["edge_label"] = None
@@ -231,8 +236,6 @@ def _dataset(opened: Source, options: Options, records: list[Record], start: int
 def _check_usable(data: Dataset, skip_invalid: bool) -> None:
     if data.graphs and (skip_invalid or not data.skipped):
         return
-    if not data.skipped:
-        raise GraphKernelsError(f"{data.name} holds no graphs")
     lines = [f"  {bad}" for bad in data.skipped[:_RECORDS_SHOWN]]
     if len(data.skipped) > _RECORDS_SHOWN:
         lines.append(f"  and {len(data.skipped) - _RECORDS_SHOWN} more")

@@ -85,7 +85,9 @@ def _download(name: str) -> Path:
                 files.check_readable()
             return fresh.replace(cached)
     except requests.HTTPError as error:
-        cause = f"the server answered {error.response.status_code}; check the name and its letter case"
+        cause = (
+            f"the server answered {getattr(error.response, 'status_code', error)}; check the name and its letter case"
+        )
     except requests.exceptions.ChunkedEncodingError:
         cause = "the download was cut short; try again"
     except requests.RequestException:

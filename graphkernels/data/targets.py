@@ -77,8 +77,8 @@ def read_targets(
     for index, value in enumerate(values):
         if is_missing(value):
             reasons[index] = f"the target {column!r} is empty" + (f" ({value!r})" if value else "")
-        elif isinstance(value, list | tuple | dict):
-            reasons[index] = f"the target {column!r} is not a single value"
+        elif isinstance(value, list | tuple | dict) or value in (np.inf, -np.inf):
+            reasons[index] = f"the target {listed([value])} is neither a class nor a finite number"
     present = [index for index in range(len(values)) if index not in reasons]
     numbers = read_numbers(values, places, column, separator)
     words = [index for index in present if numbers[index] is None]

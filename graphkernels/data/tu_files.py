@@ -48,9 +48,9 @@ class TUFiles:
         if len(names) > 1 or len(self.parts) < len(named):
             raise GraphKernelsError(f"{path.name} holds several TU data sets ({listed(names)}); give one's own folder")
         self.name = names[0] if names else "NAME"
-        for part in ("A", "graph_indicator"):
-            if part.lower() not in self.parts:
-                raise GraphKernelsError(f"{path.name} has no file {self.name}_{part}.txt, which a TU data set needs")
+        for needed in ("A", "graph_indicator"):
+            if needed.lower() not in self.parts:
+                raise GraphKernelsError(f"{path.name} has no file {self.name}_{needed}.txt, which a TU data set needs")
         require_memory(_MEMORY_PER_BYTE * size, f"reading {self.name}", "split the data set")
 
     def check_readable(self) -> None:

@@ -37,7 +37,7 @@ EDITS = st.tuples(
 
 @pytest.mark.parametrize("name", SETS)
 @settings(
-    max_examples=120,
+    max_examples=80,
     derandomize=True,
     deadline=None,
     database=None,

@@ -160,6 +160,7 @@ def test_targets_from_a_table_beside_graph_files(write):
         ("g.graphml", GRAPHML.replace("</graph>", '<edge source="b" target="a"/></graph>'), "occurs twice"),
         ("g.json", "[" * 100_000, "doesn't parse"),
         ("g.json", '{"nodes": [{"id": 0}], "links": [{"source": 0, "target": 1}]}', "not among them"),
+        ("g.json", '{"graph": {"y": Infinity}, "nodes": [{"id": 0}], "links": []}', "nor a finite number"),
         ("g.gml", "graph [ node [ id 0 ]", "doesn't parse"),
         ("m.sdf.gz", gzip.compress(sdf().encode())[:-30], "can't read m.sdf.gz"),
         ("m.xlsx", "", "save the sheet as CSV"),

@@ -83,7 +83,7 @@ def test_several_candidates_leave_the_choice_to_the_user(write):
     [
         ("-1 1 1", None, [-1, 1, 1], "classification"),
         ("1.0 2.0 1", None, [1, 2, 1], "classification"),
-        ("None Low High", None, ["None", "Low", "High"], "classification"),
+        ("None Na High", None, ["None", "Na", "High"], "classification"),
         ("1 2 2.5", None, [1, 2, 2.5], "regression"),
         ("1 2 3", "regression", [1, 2, 3], "regression"),
         ("1 2 3", "classification", [1, 2, 3], "classification"),
