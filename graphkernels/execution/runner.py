@@ -68,7 +68,8 @@ def run(
 ) -> Generator[tuple[Task, Result], None, None]:
     """Yield `(task, work(shared, task))` for every task, in the order in which they finish.
 
-    Only a few results are held at a time. Work with a `description` reports its progress. With a Dask `client`, `shared` is sent to each worker once.
+    Only a few results are held at a time. Work with a `description` reports its progress. With a Dask `client`,
+    `shared` is sent to each worker once.
     """
     threads = thread_count(n_jobs)
     if client is not None:

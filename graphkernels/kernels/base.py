@@ -152,7 +152,7 @@ class Kernel(TransformerMixin, BaseEstimator):
         return np.sqrt(squared.clip(min=0, out=squared), out=squared)
 
     def vertex_contributions(self, graph: GraphLike, others: Iterable[GraphLike]) -> Floats:
-        """Split `gram([graph], others)` among the vertices of `graph`: (n_nodes, len(others)), summing to it by column."""
+        """(n_nodes, len(others)) shares of the vertices of `graph`, whose columns sum to `gram([graph], others)`."""
         first, *rest = self._checked(as_graphs([graph]) + as_graphs(others))
         return self.split_by_vertex(first, rest)
 
@@ -263,10 +263,18 @@ def fitted_clone(kernel: Kernel, graphs: list[Graph], targets: ArrayLike | None)
 
 
 def check_label_sources(graphs: list[Graph]) -> None:
-    """Refuse graphs whose labels are the private codes of different data sets."""
+    """Refuse graphs whose labels are the private codes of different data sets, or are codes beside names."""
     sources = sorted({graph.label_source for graph in graphs if graph.label_source is not None})
     if len(sources) > 1:
         raise GraphKernelsError(
             f"the labels of {' and '.join(sources)} are each set's own codes, so equal numbers may mean different "
-            "things; name the codes (node_names=, --node-names), or say that they agree (same_labels=True, --same-labels)"
+            "things; name the codes (node_names=, --node-names), or say that they agree "
+            "(same_labels=True, --same-labels)"
+        )
+    uncoded = (graph.node_labels for graph in graphs if graph.label_source is None and graph.node_labels)
+    coded = (graph.node_labels for graph in graphs if graph.label_source is not None and graph.node_labels)
+    if sources and any(isinstance(a[0], str) for a in uncoded) and not all(isinstance(a[0], str) for a in coded):
+        raise GraphKernelsError(
+            f"the labels of {sources[0]} are its own codes and the other graphs' are names, so none would match; "
+            "name the codes (node_names= and edge_names=, --node-names and --edge-names)"
         )

@@ -13,7 +13,7 @@ from graphkernels.solvers.gcn.colours import Colours, merge_vertices
 
 
 class Vocabulary(NamedTuple):
-    """What training saw. A vertex label outside it is the zero vector, and an edge label outside it passes no message."""
+    """What training saw. Another vertex label is the zero vector, and another edge label passes no message."""
 
     node_labels: list[Hashable]
     edge_labels: list[Hashable] | None

@@ -70,7 +70,10 @@ def _train_side_by_side(
 ) -> list[Floats]:
     first, shape = kernels[0], objective.targets.shape
     initial = [initial_parameters(k, vocabulary, shape, np.random.default_rng(k.random_state)) for k in kernels]
-    optimiser = Optimiser(initial, resolve_device(first.device), torch.float32)
+    # A step in all of α moves a score by about rate · graphs · vertices². The hinge forgives an overshoot, and the
+    # paper allows it; a regression doesn't, so there a step at the default rate moves it by about 1.
+    pace = min(1, 1000 * len(batch.graphs) / batch.n_nodes**2) if objective.regression else 1
+    optimiser = Optimiser(initial, resolve_device(first.device), torch.float32, pace)
     loss = ExactLoss(vocabulary.colours(batch, first.layers), objective, optimiser, first.n_jobs)
     curves = train_exactly(loss, optimiser, first.epochs, first.learning_rate)
     return [_keep(kernel, vocabulary, optimiser.model(i), curves[:, i], None) for i, kernel in enumerate(kernels)]

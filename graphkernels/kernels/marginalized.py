@@ -159,7 +159,7 @@ class MarginalizedKernel(WalkKernel):
         return start
 
     def _reversible_growth(self, batch: Batch, total: WalkSum, radius: Floats) -> Growth | None:
-        """The walks' stationary weights, unless they are so uneven that a symmetric solve would lose `tol` to rounding."""
+        """The stationary weights, unless they are so uneven that a symmetric solve would lose `tol` to rounding."""
         totals, first = out_weights(batch), batch.first_node[:-1]
         go_on = np.ones(batch.n_nodes) if self.grid_parameter else 1 - total.walks.stop
         if not go_on.all():
@@ -194,9 +194,8 @@ def _check_values(batch: Batch, name: str, values: Floats, valid: Bools, allowed
     if not valid.all():
         vertex = valid.argmin()
         graph = batch.owner[vertex]
-        raise GraphKernelsError(
-            f"{name} must be {allowed}; got {values[vertex]:g} for vertex {vertex - batch.first_node[graph]} of graph {graph}"
-        )
+        place = f"vertex {vertex - batch.first_node[graph]} of graph {graph}"
+        raise GraphKernelsError(f"{name} must be {allowed}; got {values[vertex]:g} for {place}")
 
 
 class _AcyclicOnly(Guarded):
@@ -217,8 +216,9 @@ class _AcyclicOnly(Guarded):
         # A longer cycle, if there is one, says more than an edge walked back and forth.
         simple = nx.DiGraph(arcs) if batch.directed[0] else nx.Graph(arcs)
         cycle = next(nx.simple_cycles(simple), arcs[0])
+        walk = " → ".join(map(str, [*cycle, cycle[0]]))
         raise GraphKernelsError(
             f"method='dp' needs one acyclic graph in each pair, and graphs {index} and "
-            f"{columns[self.acyclic[columns].argmin()]} both have cycles, such as {' → '.join(map(str, [*cycle, cycle[0]]))} "
+            f"{columns[self.acyclic[columns].argmin()]} both have cycles, such as {walk} "
             "in the first (an undirected edge is a cycle); use method='auto'"
         )

@@ -96,7 +96,7 @@ def explicit_product(kernel: WalkKernel, graphs: list[Graph]) -> ExplicitProduct
 
 
 def vertex_shares(kernel: WalkKernel, graph: Graph, others: list[Graph]) -> Floats:
-    """(vertices, others): what the walks that start at each vertex of `graph` add to its value with each other graph."""
+    """(vertices, others): what the walks from each vertex of `graph` add to its value with each other graph."""
     values, shares = kernel.gram([graph], others)[0], np.zeros((graph.n_nodes, len(others)))
     work = np.cumsum([_size(graph) * _size(other) for other in others]) // _STEPS_AT_ONCE
     for part in (np.flatnonzero(work == number) for number in np.unique(work)):

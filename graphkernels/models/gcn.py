@@ -24,7 +24,7 @@ class _EndToEnd(GCNSettings, ExpansionModel):
 
     @classmethod
     def fit_many(cls, models: Sequence[Self], graphs: Iterable[GraphLike], y: ArrayLike) -> list[Self]:
-        """Fit several models as `fit` would. Those that differ only in σ, λ or seed train side by side, in one batch."""
+        """Fit several models as `fit` would. Those that differ only in σ, λ or seed train side by side."""
         from graphkernels.kernels.gcn_training import objective_targets, train_kernels
 
         kernels = [GCNKernel(**model.get_params()) for model in models]

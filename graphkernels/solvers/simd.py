@@ -185,7 +185,7 @@ def absolute(_: Any, vector: Any) -> Any:
 
 @intrinsic
 def exp2(_: Any, vector: Any) -> Any:
-    """2ˣ for x up to about 0, to the precision of the type. A result too small to matter is 0, never a slow subnormal."""
+    """2ˣ for x up to about 0, to the precision of the type. A negligible result is 0, never a slow subnormal."""
     bits, mantissa, bias, degree, floor = (
         (64, 52, 1023, 13, -500) if vector.scalar.bitwidth == 64 else (32, 23, 127, 6, -50)
     )

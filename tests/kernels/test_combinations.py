@@ -85,5 +85,7 @@ def test_the_codes_of_two_data_sets_are_never_compared():
     ours, theirs = (path(2, node_labels=[5, 5], label_source=name) for name in ("PTC_MR", "PTC_FM"))
     with pytest.raises(gk.GraphKernelsError, match="PTC_FM and PTC_MR"):
         WALKS(ours, theirs)
+    with pytest.raises(gk.GraphKernelsError, match="PTC_MR are its own codes"):
+        WALKS(ours, G)
     with pytest.raises(gk.GraphKernelsError, match="PTC_FM and PTC_MR"):
         gk.Normalized(gk.GCNKernel(epochs=1)).fit([ours, ours], [0, 1]).gram([theirs])

@@ -14,7 +14,7 @@ from graphkernels.solvers.gcn.colours import Colours
 class SparseMap:
     """A constant sparse matrix that acts on the first axis of a tensor.
 
-    It is a weighted `embedding_bag` in each direction: torch's sparse tensors would transpose it in every backward pass.
+    It is a weighted `embedding_bag` in each direction: torch's sparse tensors would transpose it on every way back.
     """
 
     def __init__(self, matrix: sparse.sparray, like: Tensor) -> None:

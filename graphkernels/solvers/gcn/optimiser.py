@@ -29,7 +29,10 @@ class Stacked(NamedTuple):
 class Optimiser:
     """Adam, written out: on tensors this small `torch.optim` costs more than the step, and seconds to import."""
 
-    def __init__(self, models: Sequence[Parameters], device: torch.device, dtype: torch.dtype) -> None:
+    def __init__(
+        self, models: Sequence[Parameters], device: torch.device, dtype: torch.dtype, coefficient_pace: float = 1.0
+    ) -> None:
+        """The coefficients take `coefficient_pace` times the learning rate."""
         self.scales = np.array([len(model.sigmas) for model in models])
         spare = self.scales.max() - self.scales
         arrays = [
@@ -46,6 +49,8 @@ class Optimiser:
         sigmas, betas, coefficients, *layers = self.leaves
         self.parameters = Stacked(layers[: len(layers) // 2], layers[len(layers) // 2 :], sigmas, betas, coefficients)
         self._projected = pieces[:2]
+        self._pace, first = coefficient_pace, arrays[0].size + arrays[1].size
+        self._paced = slice(first, first + arrays[2].size)
         self._mean, self._square, self._steps = torch.zeros_like(self.flat), torch.zeros_like(self.flat), 0
 
     def step(self, loss: Tensor, learning_rate: float) -> None:
@@ -58,7 +63,10 @@ class Optimiser:
         self._square.lerp_(gradient.square_(), 1 - _SQUARE_DECAY)
         correction = math.sqrt(1 - _SQUARE_DECAY**self._steps)
         size = learning_rate * correction / (1 - _MEAN_DECAY**self._steps)
-        self.flat.addcdiv_(self._mean, self._square.sqrt().add_(_EPSILON * correction), value=-size)
+        spread = self._square.sqrt().add_(_EPSILON * correction)
+        if self._pace != 1:
+            spread[self._paced] /= self._pace
+        self.flat.addcdiv_(self._mean, spread, value=-size)
         self._projected[0].clamp_(min=SIGMA_FLOOR)
         self._projected[1].clamp_(min=0)
 

@@ -1,7 +1,7 @@
 """Pieces of the Gaussian matrix G = Σₗ βₗ·exp(−‖hᵢ − hⱼ‖²/2σₗ²), which is never formed whole.
 
-A *strip* is four rows of G against one tile of columns, which lie in vector lanes. Distances come from differences, since
-‖a‖² + ‖b‖² − 2a·b loses them to rounding in single precision.
+A *strip* is four rows of G against one tile of columns, which lie in vector lanes. Distances come from differences,
+since ‖a‖² + ‖b‖² − 2a·b loses them to rounding in single precision.
 """
 
 import math

@@ -70,7 +70,7 @@ class WalkEngine(Evaluator):
         return self._solve(graphs, graphs, "diagonal")[:, copy, copy]
 
     def _distinct(self, indices: Ints) -> tuple[Ints, Ints]:
-        """One graph of each rank, sorted so that packs hold graphs that are alike, and each index's place among them."""
+        """One graph of each rank, sorted so that packs hold like graphs, and each index's place among them."""
         _, first, copy = np.unique(self.system.shapes.rank[indices], return_index=True, return_inverse=True)
         return indices[first], copy
 
@@ -113,8 +113,8 @@ class WalkEngine(Evaluator):
             )
         if schedule.tol * (1 - ratio) < ROUNDING:
             raise ConvergenceError(
-                f"the sum of walks for graphs {first} and {second} is too near divergence to reach tol={schedule.tol:g} "
-                "in double precision; raise tol, or make long walks count for less "
+                f"the sum of walks for graphs {first} and {second} is too near divergence to reach "
+                f"tol={schedule.tol:g} in double precision; raise tol, or make long walks count for less "
                 "(a larger stop_probability, a smaller decay)"
             )
 

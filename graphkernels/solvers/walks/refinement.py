@@ -75,7 +75,7 @@ def _find_leaders(colour: Hashes, first: int, last: int, table: Ints, leader: In
 
 @compiled
 def depth_first_places(first_state: Ints, first_step: Ints, target: Ints) -> Ints:
-    """Each state's place in reverse postorder, which is topological in an acyclic graph and follows chains in others."""
+    """Each state's place in reverse postorder, which follows chains, and is topological in an acyclic graph."""
     size = len(first_step) - 1
     place, cursor, stack = np.empty(size, np.int64), np.empty(size, np.int64), np.empty(size, np.int64)
     for state in range(size):
