@@ -14,7 +14,7 @@ from graphkernels.execution.runner import stop_if_cancelled
 from graphkernels.kernels.features import FeatureKernel, Features, edge_name, histogram, in_name_order, label_name
 from graphkernels.memory import require_memory
 from graphkernels.solvers.numbering import Table, number_sequences
-from graphkernels.solvers.subgraphs import LARGEST, canonical_spellings, tally_subgraphs
+from graphkernels.solvers.subgraphs import LARGEST, Search, canonical_spellings, tally_subgraphs
 from graphkernels.solvers.tally import Arcs, Tally, tally_graphs
 
 # Limits on the work: a fixed part, which takes seconds, and a part that grows with the data.
@@ -70,17 +70,20 @@ class SubgraphCountKernel(FeatureKernel):
 
     def _spellings(self, links: Arcs, colours: Ints) -> tuple[sparse.csr_array, Ints]:
         most = _SUBGRAPHS + _SUBGRAPHS_A_VERTEX * len(colours)
-        budget, size, n_graphs = np.array([most]), int(self.max_size), len(links.first_node) - 1
+        size, n_graphs = int(self.max_size), len(links.first_node) - 1
 
-        def fill(trie: Table, tally: Tally, start: int, stop: Bools) -> int:
-            graph = tally_subgraphs(links, colours, size, budget, trie, tally, start, stop)
-            if budget[0] < 0:
+        def fill(search: Search, trie: Table, tally: Tally, start: int, stop: Bools) -> int:
+            graph = tally_subgraphs(search, trie, tally, start, stop)
+            if search.budget[0] < 0:
                 self._refuse(f"more than {most:,} subgraphs", graph)
             if graph < n_graphs and trie.size[0] > _TRIE_NODES + _TRIE_NODES_A_VERTEX * len(colours):
                 self._refuse("too many different subgraphs", graph)
             return graph
 
-        return tally_graphs(fill, n_graphs, margin=size, work="counting subgraphs", remedy="lower max_size")
+        for dry_run in (True, False):
+            search = Search(links, colours, size, np.array([most]), dry_run)
+            spellings = tally_graphs(partial(fill, search), n_graphs, size, "counting subgraphs", "lower max_size")
+        return spellings
 
     def _canonical(self, trie_pairs: Ints, found: Ints, base: int) -> Ints:
         size = int(self.max_size)

@@ -5,7 +5,7 @@ import heapq
 import numpy as np
 
 from graphkernels.arrays import Bools, Floats, Ints
-from graphkernels.solvers.compiled import compiled, inlined
+from graphkernels.solvers.compiled import compiled, inner_step
 from graphkernels.solvers.numbering import Table, number
 from graphkernels.solvers.tally import Arcs, Tally, add_one, has_room
 
@@ -14,7 +14,7 @@ _DROPPED_BITS = 20
 _HALF = 1 << (_DROPPED_BITS - 1)
 
 
-@inlined
+@inner_step
 def _breadth_first(arcs: Arcs, distance: Floats, reached: Ints) -> int:
     done, found = 0, 1
     while done < found:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphkernels.arrays import Ints
-from graphkernels.solvers.compiled import compiled, inlined
+from graphkernels.solvers.compiled import compiled, inner_step
 
 ABSENT = EMPTY_SEQUENCE = -1
 
@@ -30,7 +30,7 @@ def empty_table(capacity: int) -> Table:
     return Table(np.zeros(n_slots, np.int64), np.empty((capacity, 2), np.int64), np.zeros(1, np.int64))
 
 
-@inlined
+@inner_step
 def _slot(table: Table, a: int, b: int) -> int:
     # Doubles that are small whole numbers differ only in their high bits, so those are folded down first.
     mixed = (np.uint64(a) * np.uint64(0xBF58476D1CE4E5B9)) ^ np.uint64(b)
@@ -45,13 +45,13 @@ def _slot(table: Table, a: int, b: int) -> int:
     return slot  # type: ignore[return-value]
 
 
-@inlined
+@inner_step
 def find(table: Table, a: int, b: int) -> int:
     """The number of a pair, or `ABSENT`."""
     return table.slots[_slot(table, a, b)] - 1
 
 
-@inlined
+@inner_step
 def number(table: Table, a: int, b: int) -> int:
     """The number of a pair, which is added if it is new."""
     slot = _slot(table, a, b)
@@ -74,10 +74,7 @@ def number_all(table: Table, firsts: Ints, seconds: Ints) -> Ints:
 @compiled
 def find_all(table: Table, firsts: Ints, seconds: Ints) -> Ints:
     """`find` for each pair."""
-    numbers = np.empty(len(firsts), np.int64)
-    for i in range(len(firsts)):
-        numbers[i] = find(table, firsts[i], seconds[i])
-    return numbers
+    return np.array([find(table, firsts[i], seconds[i]) for i in range(len(firsts))])
 
 
 def table_of(pairs: Ints, capacity: int) -> Table:

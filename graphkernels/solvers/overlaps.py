@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphkernels.arrays import Floats, Ints
-from graphkernels.solvers.compiled import compiled, inlined
+from graphkernels.solvers.compiled import compiled, inner_step
 from graphkernels.solvers.numbering import ABSENT, Table, empty_table, find, number
 
 # A feature that one in this many graphs of a block has is quicker to sweep whole than to scatter.
@@ -66,7 +66,7 @@ def _holders(matrix: Rows, graphs: Ints) -> _Holders:
     return _Holders(features, line, dense, first, holder, value)
 
 
-@inlined
+@inner_step
 def _overlap(x: float, y: float, minimum: bool) -> float:
     return (x if x < y else y) if minimum else x * y
 

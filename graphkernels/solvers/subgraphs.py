@@ -4,10 +4,12 @@ A subgraph with its vertices in some order is spelt vertex by vertex: the colour
 vertex, which is 0 if they aren't adjacent. Spellings are counted first, so each distinct one is made canonical once.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from graphkernels.arrays import Bools, Ints
-from graphkernels.solvers.compiled import compiled, inlined
+from graphkernels.solvers.compiled import compiled, inner_step
 from graphkernels.solvers.numbering import EMPTY_SEQUENCE, Table, number
 from graphkernels.solvers.tally import Arcs, Tally, add_one, has_room
 
@@ -16,14 +18,20 @@ _LONGEST = LARGEST * (LARGEST + 1) // 2
 _MOST_ORDERS = 40320  # LARGEST!
 
 
-@compiled
-def tally_subgraphs(
-    links: Arcs, colours: Ints, max_size: int, budget: Ints, trie: Table, tally: Tally, start: int, stop: Bools
-) -> int:
-    """Fill a tally of spellings by Wernicke's ESU, which meets each subgraph once. Each takes 1 from `budget[0]`.
+class Search(NamedTuple):
+    """What to enumerate."""
 
-    `links` has an arc both ways between adjacent vertices, and no loops.
-    """
+    links: Arcs  # an arc both ways between adjacent vertices, and no loops
+    colours: Ints
+    max_size: int
+    budget: Ints  # one element: each subgraph takes 1, and the search ends when it turns negative
+    dry_run: bool  # only spend the budget, which is many times quicker than spelling
+
+
+@compiled
+def tally_subgraphs(search: Search, trie: Table, tally: Tally, start: int, stop: Bools) -> int:
+    """Fill a tally of spellings by Wernicke's ESU, which meets each subgraph once."""
+    links, colours, max_size, budget, dry_run = search
     link_from = np.zeros((len(colours), max_size), np.int64)
     chosen_neighbours, candidates = np.zeros(len(colours), np.int64), np.empty(len(colours), np.int64)
     # At each depth: the spelling so far, and the candidates still to try, from `position` up to `end`.
@@ -47,10 +55,12 @@ def tally_subgraphs(
                     return graph
                 vertex = candidates[position[depth]]
                 position[depth] += 1
-                spelt = number(trie, spelling[depth], colours[vertex])
-                for earlier in range(depth):
-                    spelt = number(trie, spelt, link_from[vertex, earlier])
-                add_one(tally, graph, spelt)
+                spelt = spelling[depth]
+                if not dry_run:
+                    spelt = number(trie, spelt, colours[vertex])
+                    for earlier in range(depth):
+                        spelt = number(trie, spelt, link_from[vertex, earlier])
+                    add_one(tally, graph, spelt)
                 if depth + 1 < max_size:
                     depth += 1
                     spelling[depth], position[depth], end[depth] = spelt, position[depth - 1], end[depth - 1]
@@ -65,7 +75,7 @@ def tally_subgraphs(
     return len(links.first_node) - 1
 
 
-@inlined
+@inner_step
 def _read(trie_pairs: Ints, node: int, base: int, symbols: Ints, matrix: Ints) -> int:
     """Write a spelling as a matrix of links with the colours on its diagonal, and return the number of vertices."""
     left = size = 0
@@ -82,7 +92,7 @@ def _read(trie_pairs: Ints, node: int, base: int, symbols: Ints, matrix: Ints) -
     return size
 
 
-@inlined
+@inner_step
 def _has_earlier_twin(matrix: Ints, size: int, vertex: int, placed: int) -> bool:
     """Whether swapping this vertex with an earlier, unplaced one changes nothing, so that one of them will do."""
     for twin in range(vertex):

@@ -9,7 +9,7 @@ from scipy import sparse
 from graphkernels.arrays import Bools, Floats, Ints
 from graphkernels.execution.runner import run, stop_flag, stop_if_cancelled
 from graphkernels.memory import require_memory
-from graphkernels.solvers.compiled import inlined
+from graphkernels.solvers.compiled import inner_step
 from graphkernels.solvers.numbering import Table, empty_table, table_of
 
 _FIRST_CAPACITY = 2**14
@@ -29,24 +29,24 @@ class Tally(NamedTuple):
 
     first: Ints
     feature: Ints
-    count: Floats
+    times: Floats
     latest: Ints  # each feature's latest entry
 
 
-@inlined
+@inner_step
 def has_room(table: Table, tally: Tally, graph: int, needed: int) -> bool:
     """Whether the graph can bring `needed` new features."""
     return table.size[0] + needed <= len(table.pairs) and tally.first[graph + 1] + needed <= len(tally.feature)
 
 
-@inlined
+@inner_step
 def add_one(tally: Tally, graph: int, feature: int) -> None:
     """Count one occurrence. A row is begun, or begun again, by setting its end to its start."""
     entry, end = tally.latest[feature], tally.first[graph + 1]
     if tally.first[graph] <= entry < end and tally.feature[entry] == feature:
-        tally.count[entry] += 1
+        tally.times[entry] += 1
     else:
-        tally.feature[end], tally.count[end], tally.latest[feature] = feature, 1, end
+        tally.feature[end], tally.times[end], tally.latest[feature] = feature, 1, end
         tally.first[graph + 1] += 1
 
 
@@ -73,9 +73,9 @@ def tally_graphs(
                 tally = tally._replace(latest=np.zeros(len(table.pairs), np.int64))
             if 2 * (entries + margin) > len(tally.feature):
                 more = 0, 2 * (entries + margin)
-                tally = tally._replace(feature=np.pad(tally.feature, more), count=np.pad(tally.count, more))
+                tally = tally._replace(feature=np.pad(tally.feature, more), times=np.pad(tally.times, more))
         size, entries = int(table.size[0]), int(tally.first[-1])
-        rows = tally.count[:entries].copy(), tally.feature[:entries].copy(), tally.first
+        rows = tally.times[:entries].copy(), tally.feature[:entries].copy(), tally.first
         return sparse.csr_array(rows, shape=(n_graphs, size)), table.pairs[:size].copy()
 
     # On a worker thread, so that the main one hears Ctrl-C.

@@ -53,12 +53,12 @@ def test_names_show_labels_directions_and_loops():
     assert gk.SubgraphCountKernel().features([graph]).names == ["{C}", "{O C: 0-[d]-0, 1-[s]->0}", "{O: 0-[d]-0}"]
 
 
-@pytest.mark.parametrize("limit", ["_SUBGRAPHS", "_TRIE_NODES"])
-def test_dense_graphs_stop_early_naming_the_parameter(monkeypatch, limit):
+@pytest.mark.parametrize(("limit", "cause"), [("_SUBGRAPHS", "more than"), ("_TRIE_NODES", "too many different")])
+def test_dense_graphs_stop_early_naming_the_parameter(monkeypatch, limit, cause):
     monkeypatch.setattr(subgraphs, limit, 1000)
     dense = complete(60, node_labels=np.arange(60))
-    with pytest.raises(gk.GraphKernelsError, match=r"by graph 3.*lower max_size"):
-        gk.SubgraphCountKernel(6).gram([*random_graphs(0, 3), dense])
+    with pytest.raises(gk.GraphKernelsError, match=f"{cause} .* by graph 3.*lower max_size"):
+        gk.SubgraphCountKernel(4).gram([*random_graphs(0, 3), dense])
 
 
 @pytest.mark.parametrize("max_size", [0, 9, 2.5])
