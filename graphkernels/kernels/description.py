@@ -26,7 +26,7 @@ def storable_class(name: str) -> type | None:
     """
     if name == "LabelProduct":
         return LabelProduct
-    found = getattr(graphkernels, name) if name in graphkernels.__all__ else None
+    found = getattr(graphkernels, name) if name in dir(graphkernels) else None
     return found if isinstance(found, type) and (hasattr(found, "get_params") or name == "TrainedModel") else None
 
 
@@ -99,7 +99,7 @@ class _Describer(Encoder):
 
 
 def describe(kernel_or_estimator: object) -> Any:
-    """A JSON value that changes with any setting or fitted state that can change a result, and not with n_jobs or device.
+    """A JSON value that covers the settings and fitted state that can change a result; so not n_jobs or device.
 
     None if it holds a Python function or a class from elsewhere, whose behaviour no description can pin down.
 

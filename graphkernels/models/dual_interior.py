@@ -54,7 +54,7 @@ def interior_point(gram: Floats, signs: Floats, bounds: Floats) -> tuple[Floats,
 class _Newton:
     """The optimality conditions, linearised at one point, in the variables αᵢ·yᵢ."""
 
-    def __init__(self, factor: Floats, signs: Floats, room: Floats, prices: Floats, scores: Floats) -> None:
+    def __init__(self, factor: np.ndarray, signs: Floats, room: Floats, prices: Floats, scores: Floats) -> None:
         self.upper, self.signs, self.room, self.prices, self.errors = factor.T, signs, room, prices, signs - scores
         self.per_bias = dpotrs(self.upper, np.ones(len(signs)))[0]
 

@@ -1,5 +1,6 @@
 """A fitted estimator with all that it takes to read new files in the same way, and predictions for whole files."""
 
+import re
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
@@ -177,7 +178,7 @@ def _predict(model: TrainedModel, ids: list[str], graphs: list[Graph]) -> list[P
         scores = model._scores(graphs)
     except GraphKernelsError as error:
         if len(graphs) == 1:
-            return [Prediction(ids[0], error=str(error))]
+            return [Prediction(ids[0], error=re.sub(r"\bgraph 0\b", "this graph", str(error)))]
         half = len(graphs) // 2
         return _predict(model, ids[:half], graphs[:half]) + _predict(model, ids[half:], graphs[half:])
     predictions = scores if model.task == "regression" else decide(scores, model.estimator.classes_)

@@ -3,6 +3,7 @@ import socket
 import subprocess
 import sys
 import time
+from itertools import chain
 
 import numpy as np
 import psutil
@@ -42,7 +43,7 @@ def eventually(condition):
 def leftovers(client):
     names = client.run(lambda dask_worker: list(dask_worker.plugins)).values()
     tasks = client.run_on_scheduler(lambda dask_scheduler: [*dask_scheduler.tasks, *dask_scheduler.plugins])
-    return [name for name in [*sum(names, []), *tasks] if name.startswith(("graphkernels", "run_job_task"))]
+    return [name for name in chain(*names, tasks) if name.startswith(("graphkernels", "run_job_task"))]
 
 
 def test_shared_data_arrives_once_and_results_are_released(client):
@@ -98,7 +99,7 @@ def test_a_killed_worker_costs_no_block(processes, client, tmp_path):
 
 def test_workers_may_come_late_and_be_replaced_but_the_scheduler_must_stay(monkeypatch):
     with loopback_cluster() as started, connect(started.address, timeout=3) as client:
-        with monkeypatch.context() as patch, pytest.raises(gk.GraphKernelsError, match="no workers.*dask worker tcp"):
+        with monkeypatch.context() as patch, pytest.raises(gk.GraphKernelsError, match=r"no workers.*dask worker tcp"):
             patch.setattr(cluster, "WORKER_WAIT_SECONDS", 0)
             KERNEL.gram(GRAPHS, client=client)
         first = started.add_worker()
