@@ -3,13 +3,12 @@
 python -m benchmarks.scale train|cluster|resume|accuracy
 """
 
-import os
+import functools
 import subprocess
 import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import click
 import numpy as np
@@ -17,9 +16,9 @@ import numpy as np
 import graphkernels as gk
 from benchmarks.generator import write_tu
 from benchmarks.loopback import loopback_cluster
+from benchmarks.measure import run_process, timed
 from graphkernels.execution.cluster import connect
 
-_GK = [sys.executable, "-c", "from graphkernels_cli.main import main; main()"]
 _dataset = click.option("--dataset", default="NCI1")
 _kernels = click.option("--kernel", "kernels", multiple=True, default=["marginalized", "gcn-rkhs"])
 
@@ -40,14 +39,14 @@ def train(kernels: list[str], sizes: list[int], options: list[str]) -> None:
         model = Path(scratch, "model.gk")
         for kernel in kernels:
             command = ["train", "--approximate", "--kernel", kernel, "--out", model, *options, "--dataset"]
-            _measured(*command, write_tu(Path(scratch, f"WARM-{kernel}"), 100))  # compiles
+            run_process("gk", *command, write_tu(Path(scratch, f"WARM-{kernel}"), 100))  # compiles
             first = None
             for size, folder in folders.items():
-                seconds, peak = _measured(*command, folder)
+                seconds, peak = run_process("gk", *command, folder)
                 first, trained = first or (seconds, peak), gk.load_model(model)
                 click.echo(
                     f"{kernel}, {size:,} graphs: {seconds:.0f} s ({seconds / first[0]:.1f}×), "
-                    f"{peak / 1e9:.2f} GB ({peak / first[1]:.1f}×), accuracy {trained.info['mean']:.3f}, "
+                    f"{peak:.2f} GB ({peak / first[1]:.1f}×), accuracy {trained.info['mean']:.3f}, "
                     f"rank {getattr(trained.estimator, 'rank_', '-')}, model {model.stat().st_size / 1e6:.1f} MB"
                 )
 
@@ -65,9 +64,7 @@ def cluster(dataset: str, repeats: int) -> None:
         seconds, matrices = np.empty((repeats + 1, 2)), {}
         for repeat in range(repeats + 1):
             for place, where in enumerate((None, client)):
-                start = time.perf_counter()
-                matrices[place] = kernel.gram(graphs, client=where)
-                seconds[repeat, place] = time.perf_counter() - start
+                seconds[repeat, place], matrices[place] = timed(functools.partial(kernel.gram, graphs, client=where))
     threads, workers = np.median(seconds[1:], axis=0)  # the first round loads the compiled code
     click.echo(
         f"{dataset}: two threads {threads:.2f} s, two workers {workers:.2f} s ({workers / threads:.2f}×); "
@@ -82,16 +79,18 @@ def resume(dataset: str) -> None:
     with TemporaryDirectory() as scratch:
         whole, broken = Path(scratch, "whole.zarr"), Path(scratch, "broken.zarr")
         command = ["gram", "--kernel", "marginalized", "--dataset", dataset, "--out"]
-        unbroken_seconds, peak = _measured(*command, whole)
+        unbroken_seconds, peak = run_process("gk", *command, whole)
         total = len(_chunks(whole))
-        with subprocess.Popen([*_GK, *command, str(broken)], stderr=subprocess.DEVNULL) as process:
+        with subprocess.Popen(
+            [Path(sys.executable).with_name("gk"), *command, str(broken)], stderr=subprocess.DEVNULL
+        ) as process:
             while len(_chunks(broken)) < total / 2 and process.poll() is None:
                 time.sleep(0.002)
             process.kill()
         kept = _chunks(broken)
-        resumed_seconds, _ = _measured(*command, broken)
+        resumed_seconds, _ = run_process("gk", *command, broken)
         click.echo(
-            f"{dataset}: unbroken {unbroken_seconds:.1f} s in {peak / 1e9:.2f} GB; killed with {len(kept)} of {total} "
+            f"{dataset}: unbroken {unbroken_seconds:.1f} s in {peak:.2f} GB; killed with {len(kept)} of {total} "
             f"chunks on disk; resumed in {resumed_seconds:.1f} s, rewriting {len(kept - _chunks(broken))} of those; "
             f"largest difference {np.abs(gk.open_gram(whole)[:] - gk.open_gram(broken)[:]).max():.1e}"
         )
@@ -114,16 +113,6 @@ def accuracy(dataset: str, kernels: list[str], folds: int) -> None:
     features = nystroem.fit(data.graphs).transform(data.graphs)
     true = 1 - np.vdot(features, features) / kernel.diag(data.graphs).sum()
     click.echo(f"Nystroem at rank {nystroem.rank_}: residual {nystroem.residual_:.4e} reported, {true:.4e} true")
-
-
-def _measured(*arguments: Any) -> tuple[float, int]:
-    """The seconds and the peak bytes of one `gk` command."""
-    start = time.perf_counter()
-    with subprocess.Popen([*_GK, *map(str, arguments)], stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise click.ClickException(f"gk {arguments[0]} failed")
-    return time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
 def _chunks(store: Path) -> set[tuple[Path, int]]:

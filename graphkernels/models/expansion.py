@@ -18,8 +18,6 @@ from graphkernels.memory import require_memory
 from graphkernels.models.dual_gram import as_matrix, check_semidefinite
 from graphkernels.models.targets import decide, drop_single_output
 
-_VALUES_AT_ONCE = 2**24
-
 
 class Expansion(NamedTuple):
     """A model as `kernel.gram(new_graphs, graphs) @ coefficients.T + intercept`.
@@ -40,14 +38,7 @@ class Expansion(NamedTuple):
 
     def scores(self, graphs: Iterable[GraphLike]) -> Floats:
         """(len(graphs), outputs), from a bounded number of kernel values at a time."""
-        new = as_graphs(graphs)
-        step = max(1, _VALUES_AT_ONCE // max(1, len(self.graphs)))
-        scores = np.empty((len(new), len(self.intercept)))
-        for start in range(0, len(new), step):
-            scores[start : start + step] = (
-                self.kernel.gram(new[start : start + step], self.graphs) @ self.coefficients.T
-            )
-        return scores + self.intercept
+        return self.kernel.weighted_sums(as_graphs(graphs), self.graphs, self.coefficients.T) + self.intercept
 
 
 def check_kernel(kernel: object) -> Kernel:
