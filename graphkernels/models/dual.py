@@ -7,7 +7,7 @@ decides whether the answer stands.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from sklearn.svm import (
@@ -16,8 +16,11 @@ from sklearn.svm import (
 
 from graphkernels.arrays import Floats
 from graphkernels.errors import ConvergenceError
-from graphkernels.execution.runner import stop_if_cancelled
+from graphkernels.execution.runner import stop_flag, stop_if_cancelled
 from graphkernels.models.dual_interior import interior_point
+
+if TYPE_CHECKING:
+    from graphkernels.solvers.active_set import ActiveSet
 
 _SMO_TOLERANCE = 1e-4
 _LARGEST_GAP = 1e-2
@@ -33,13 +36,20 @@ class Solution(NamedTuple):
     solver: str
 
 
-def solve_dual(gram: Floats, signs: Floats, bounds: Floats, solvers: Sequence[str]) -> Solution:
-    """The answer of the first of `solvers` that converges, for a centred matrix with a mean diagonal of 1."""
+def solve_dual(
+    gram: Floats, signs: Floats, bounds: Floats, solvers: Sequence[str], path: "ActiveSet | None" = None
+) -> Solution:
+    """The answer of the first of `solvers` that converges, for a centred matrix with a mean diagonal of 1.
+
+    The solver "active-set" is `path`, which starts from its answer for the last bounds.
+    """
     for solver in solvers:
         stop_if_cancelled()
-        if solver == "smo":
+        if solver == "active-set" and path is not None:
+            alpha = path.solve(bounds, stop_flag())
+        elif solver == "smo":
             # With another solver to come, SMO gets about as long as that one would take.
-            steps = min(max(10**6, gram.size), 10**8) if len(solvers) == 1 else 4000 + gram.size // 20
+            steps = min(max(10**6, gram.size), 10**8) if solver == solvers[-1] else 4000 + gram.size // 20
             alpha = _smo(gram, signs, bounds, steps)
         elif solver == "interior":
             alpha = _snapped(*interior_point(gram, signs, bounds), signs, bounds)

@@ -98,11 +98,13 @@ def svc_path(
     scale: Literal["variance"] | None = "variance",
     class_weight: ClassWeight = None,
 ) -> Floats:
-    """`KernelSVC`'s decision values for each C, for searches: the matrices are trusted, and SMO goes first.
+    """`KernelSVC`'s decision values for each C, for searches: the matrices are trusted, and each C starts warm.
 
     Returns:
         (Cs, tests) for two classes, and otherwise (Cs, tests, classes), with the classes sorted.
     """
+    from graphkernels.solvers.active_set import ActiveSet
+
     for C in Cs:
         check_number("C", C, above=0)
     classes, codes = encode_classes(y, len(train_gram))
@@ -111,13 +113,14 @@ def svc_path(
     problems = one_against_rest(codes, len(classes))
     scores = np.empty((len(Cs), len(test_gram), len(problems)))
     for output, signs in enumerate(problems):
-        bound_matters, solvers = True, _smo_first(len(signs))
+        bound_matters, path = True, ActiveSet(centred.matrix, signs)
+        solvers = ("active-set", *_smo_first(len(signs)))
         for step in np.argsort(Cs):
             # Once no α reaches its bound, every larger C has the same answer.
             if bound_matters:
                 bounds = Cs[step] * weights
-                solution = solve_dual(centred.matrix, signs, bounds, solvers)
-                solvers = solvers[solvers.index(solution.solver) :]  # a larger C only slows SMO further
+                solution = solve_dual(centred.matrix, signs, bounds, solvers, path)
+                solvers = solvers[solvers.index(solution.solver) :]  # a larger C suits the others no better
                 bound_matters = bool((np.abs(solution.coefficients) > 0.999 * bounds).any())
                 coefficients, intercept = centred.restore(solution.coefficients, np.array(solution.bias))
             scores[step, :, output] = test_gram @ coefficients + intercept
