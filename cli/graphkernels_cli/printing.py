@@ -41,8 +41,8 @@ def name_skipped(data: "Dataset") -> None:
     """Name each record that was left out, with its place and the reason."""
     from graphkernels.evaluation.table import printable
 
-    if data.skipped:
-        notice(printable(f"{data.name}: skipping {len(data.skipped):,} records that can't be used"))
+    if count := len(data.skipped):
+        notice(printable(f"{data.name}: skipping {count:,} record{'s' * (count > 1)} that can't be used"))
     for record in data.skipped:
         notice(printable(f"  {record.place} (id {record.id}): {record.reason}"))
 

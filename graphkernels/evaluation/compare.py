@@ -15,7 +15,6 @@ from graphkernels.evaluation.request import Request
 from graphkernels.evaluation.result import Result
 from graphkernels.evaluation.results import Comparison
 from graphkernels.evaluation.search import Search
-from graphkernels.execution.runner import thread_count
 from graphkernels.files import PathLike
 
 if TYPE_CHECKING:
@@ -77,7 +76,6 @@ def compare(
         >>> result["wl"].mean > result.baseline("MUTAG").mean()
         np.True_
     """
-    thread_count(n_jobs)
     problems = [Problem.of(dataset, task, metric, split) for dataset in as_datasets(data, targets, groups)]
     cuts = [problem.folds(folds, repeats, seed, protocol, cv) for problem in problems]
     rows = Request(params or {}, search or {}, protocol, approximate, n_jobs, device).resolve(methods, problems)

@@ -8,7 +8,7 @@ from typing import Any
 from graphkernels.data.dataset import Dataset
 from graphkernels.data.load import iter_batches, load_dataset
 from graphkernels.errors import GraphKernelsError, check_choice
-from graphkernels.evaluation.parameters import configured, fill, has_name, short_names
+from graphkernels.evaluation.parameters import configured, has_name, place, short_names
 from graphkernels.evaluation.registry import METHODS, expand
 from graphkernels.files import PathLike
 from graphkernels.graph import Graph
@@ -93,11 +93,3 @@ def kernel_of(model: Any) -> Kernel | None:
     estimator = model.estimator if isinstance(model, TrainedModel) else model
     kernel = estimator if isinstance(estimator, Kernel) else getattr(estimator, "kernel_", None)
     return kernel if isinstance(kernel, Kernel) else None
-
-
-def place(model: Any, n_jobs: int | None, device: str | None) -> None:
-    """Set the threads and the device, where they are given, in a model and the fitted kernels inside it."""
-    for part in model.parts() if isinstance(model, Kernel) else [model]:
-        for name, value in (("n_jobs", n_jobs), ("device", device)):
-            if value is not None:
-                fill(part, name, value)

@@ -47,7 +47,7 @@ class Method:
     def reads(self) -> frozenset[str] | None:
         """The parts of a graph that some setting reads; None for an estimator that doesn't say."""
         models = [self.model(setting, 0) for setting in self.settings]
-        reads = [getattr(getattr(model, "kernel", model), "reads", None) for model in models]
+        reads = [getattr(getattr(model, "kernel", None) or model, "reads", None) for model in models]
         return None if None in reads else frozenset().union(*filter(None, reads))
 
     def raw_kernel(self, setting: Setting, seed: int) -> Kernel:

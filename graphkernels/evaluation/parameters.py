@@ -9,7 +9,10 @@ from typing import Any
 from sklearn.base import clone
 
 from graphkernels.errors import GraphKernelsError, check_choice
+from graphkernels.execution.runner import thread_count
+from graphkernels.kernels.base import Kernel
 from graphkernels.kernels.label_kernels import Constant, Delta, Gaussian
+from graphkernels.solvers.devices import resolve_device
 
 Setting = dict[str, Any]
 
@@ -84,6 +87,17 @@ def _label_kernel(name: str, value: Any) -> Any:
     for word in words:
         check_choice(f"{name} (or a product such as delta*gaussian)", word, _LABEL_KERNELS)
     return reduce(operator.mul, [_LABEL_KERNELS[word]() for word in words])
+
+
+def place(model: Any, n_jobs: int | None, device: str | None) -> None:
+    """Set the threads and the device, where they are given, in a model and the fitted kernels inside it."""
+    thread_count(n_jobs)
+    if device not in (None, "auto", "cpu"):
+        resolve_device(str(device))  # refuses one that is absent
+    for part in model.parts() if isinstance(model, Kernel) else [model]:
+        for name, value in (("n_jobs", n_jobs), ("device", device)):
+            if value is not None:
+                fill(part, name, value)
 
 
 def fill(model: Any, name: str, value: Any, only_unset: bool = False) -> None:

@@ -46,11 +46,6 @@ class Problem:
         if not dataset.graphs:
             raise GraphKernelsError(f"{dataset.name} has no graphs")
         task = resolve_task(dataset, task)
-        for name, values in (("targets", dataset.targets), ("groups", dataset.groups)):
-            if values is not None and np.shape(values) != (len(dataset.graphs),):
-                raise GraphKernelsError(
-                    f"there are {len(dataset.graphs)} graphs and {name} of shape {np.shape(values)}; give one a graph"
-                )
         if split == "scaffold" and dataset.groups is not None:
             raise GraphKernelsError("a scaffold split makes its own groups; drop either it or the given groups")
         targets = Targets.of(np.asarray(dataset.targets), find_metric(metric, task))
@@ -66,8 +61,8 @@ class Problem:
     def notes(self) -> list[str]:
         """What a reader of the results should know about the data."""
         notes = list(self.dataset.notes)
-        if self.dataset.skipped:
-            notes.append(f"skipped {len(self.dataset.skipped):,} records that couldn't be used")
+        if count := len(self.dataset.skipped):
+            notes.append(f"skipped {count:,} record{'s' * (count > 1)} that couldn't be used")
         if self.by_degree:
             notes.append("the graphs have no vertex labels, so they were labelled by degree")
         if self.splitter.groups is not None:
@@ -135,7 +130,7 @@ class Problem:
     def _check_count(self, count: int) -> None:
         check_number("folds", count, at_least=2, whole=True)
         name, groups, sizes = self.dataset.name, self.splitter.groups, np.bincount(self.splitter.codes)
-        if self.targets.classes is not None and (size := sizes.min()) < count:
+        if self.targets.classes is not None and (size := int(sizes.min())) < count:
             rarest = self.targets.classes[sizes.argmin()].item()
             fewer = f"use --folds {size}, or " if size > 1 else ""
             raise GraphKernelsError(

@@ -40,6 +40,7 @@ class Entry:
         arguments: What `maker` is given, where that differs from its defaults.
         wrapper: The public name of a kernel to put around it.
         paper_grid: The grid under `--protocol paper`, if it is another.
+        at_scale: Parameters that differ under `--approximate`.
         regressor: The public name that stands in for a classifier in regression.
     """
 
@@ -49,6 +50,7 @@ class Entry:
     arguments: Mapping[str, Any] = field(default_factory=dict)
     wrapper: str | None = None
     paper_grid: Grid | None = None
+    at_scale: Mapping[str, Any] = field(default_factory=dict)
     regressor: str | None = None
 
     def build(self, regression: bool = False) -> Any:
@@ -74,6 +76,7 @@ _SUPPORTS: Grid = {"min_support": (0.2, 0.1, 0.05, 0.02)}
 _ROUNDS: Grid = {"iterations": (1, 2, 3, 4, 5, 6)}
 _GCN: Grid = {"sigmas": ((1.0,), (0.25,), (0.5, 2.0)), "regularization": (0.5, 2.0)}
 _CORCORAN: Grid = {"sigmas": ((1.0,), (1.0, 1.0)), "regularization": (0.0, 0.5, 1.0, 1.5, 2.0, 2.5, 3.0)}
+_BATCHED = {"approximate": True, "epochs": 30}  # an epoch is then many steps
 _NEURAL: Grid = {"layers": (2, 3), "hidden": (32,)}
 
 _MARGINALIZED, _WALKS, _WL = "MarginalizedKernel", "WalkCountKernel", "WeisfeilerLehmanKernel"
@@ -97,7 +100,12 @@ KERNELS = WALKS | {
     "wl-oa": Entry("Weisfeiler-Lehman optimal assignment", _WL, _ROUNDS, {"similarity": "assignment"}),
     "wl-tanimoto": Entry("Weisfeiler-Lehman min-max similarity", _WL, _ROUNDS, {"similarity": "tanimoto"}),
     "gcn-rkhs": Entry(
-        "Corcoran's learned kernel", "GCNKernelSVC", _GCN, paper_grid=_CORCORAN, regressor="GCNKernelSVR"
+        "Corcoran's learned kernel",
+        "GCNKernelSVC",
+        _GCN,
+        paper_grid=_CORCORAN,
+        at_scale=_BATCHED,
+        regressor="GCNKernelSVR",
     ),
 }
 NEURAL = {

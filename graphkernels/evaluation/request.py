@@ -9,7 +9,7 @@ from sklearn.base import clone, is_classifier, is_regressor
 
 from graphkernels.errors import GraphKernelsError
 from graphkernels.evaluation.method import LOW_RANK, PENALTIES, Method
-from graphkernels.evaluation.parameters import fill, has_name, short_names
+from graphkernels.evaluation.parameters import has_name, place, short_names
 from graphkernels.evaluation.problem import Problem
 from graphkernels.evaluation.registry import ALPHA_VALUES, C_VALUES, METHODS, NORMALIZE, BoundTimes, Entry, expand
 from graphkernels.kernels.base import Kernel
@@ -71,13 +71,11 @@ class Request:
         if isinstance(source, Entry):
             base = source.build(regression=problem.targets.classes is None)
             if self.approximate:
-                fill(base, "approximate", True)
+                base.set_params(**source.at_scale)
         else:
             _refuse_leak(source, problem)
             base = clone(source)
-        for name, value in (("n_jobs", self.n_jobs), ("device", self.device)):
-            if value is not None:
-                fill(base, name, value)
+        place(base, self.n_jobs, self.device)
         return base
 
     def _outer_names(self, base: Any, problem: Problem) -> Iterator[str]:

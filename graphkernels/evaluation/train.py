@@ -21,7 +21,6 @@ from graphkernels.evaluation.results import as_json
 from graphkernels.evaluation.search import Search
 from graphkernels.evaluation.summary import BASELINES, spread
 from graphkernels.evaluation.table import Table
-from graphkernels.execution.runner import thread_count
 from graphkernels.models.predicting import TrainedModel
 
 if TYPE_CHECKING:
@@ -73,7 +72,6 @@ def train(
         >>> model.info["params"]["iterations"], model.info["metric"]
         (2, 'accuracy')
     """
-    thread_count(n_jobs)
     problems = [Problem.of(dataset, task, metric, split) for dataset in as_datasets(data, targets, groups)]
     rows = Request(params or {}, search or {}, "nested", approximate, n_jobs, device).resolve(method, problems)
     if len(rows) > 1 or len(rows[0]) > 1:
