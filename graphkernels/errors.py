@@ -40,7 +40,7 @@ def check_number(
 ) -> None:
     """Refuse a parameter that is not a finite number in the given range."""
     if isinstance(value, Integral if whole else Real) and not isinstance(value, bool):
-        number = float(value)  # type: ignore[arg-type]
+        number = float(value)
         if (
             math.isfinite(number)
             and (above is None or number > above)

@@ -93,7 +93,7 @@ class Graph:
             edge_attributes=forward,
             weights=edge.weights(weights),
             directed=directed,
-            reverse_edge_attributes=None if reverse is None or np.array_equal(forward, reverse) else reverse,
+            reverse_edge_attributes=None if reverse is None or (reverse == forward).all() else reverse,
             label_source=label_source,
         )
 
@@ -146,6 +146,12 @@ class Graph:
         parts = [name for name in _FIELDS[2:7] if getattr(self, name) is not None]
         edges = f"{self.n_edges} {'directed ' if self.directed else ''}edges"
         return f"<Graph: {', '.join([f'{self.n_nodes} vertices', edges, *parts])}>"
+
+    def _repr_svg_(self) -> str | None:
+        """A drawing for notebooks, unless the graph is too large to be read as one."""
+        from graphkernels.drawing import MAX_DETAILED, svg
+
+        return svg(self) if self.n_nodes <= MAX_DETAILED and self.n_edges <= 10 * MAX_DETAILED else None
 
 
 def _frozen(array: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from numbers import Real
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -127,7 +127,7 @@ class MarginalizedKernel(WalkKernel):
             weight=go_on[batch.source] * (batch.weights / np.where(live, totals, 1)[batch.source]),
             start=self._start_weights(batch),
             stop=stop * live,
-            dead_end=1.0 - live,
+            dead_end=np.where(live, 0.0, 1.0),
         )
         return total if self.tottering else without_tottering(total, batch, stop, go_on)
 
@@ -145,7 +145,7 @@ class MarginalizedKernel(WalkKernel):
         engine = self.engine(Batch(graphs), settings)
         return _AcyclicOnly(engine, graphs) if self.method == "dp" else engine
 
-    def _decays(self) -> list[float]:
+    def _decays(self) -> list[Any]:
         decay = self.step_decay
         return list(decay) if isinstance(decay, Sequence | np.ndarray) and not isinstance(decay, str) else [decay]
 

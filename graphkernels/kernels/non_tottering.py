@@ -44,7 +44,7 @@ def without_tottering(plain: WalkSum, batch: Batch, stop: Floats, go_on: Floats)
             state_tag=tag,
             start=np.append(walks.start, np.zeros(arcs))[order],
             stop=stop[vertex] * (totals > 0),
-            dead_end=1.0 - (totals > 0),
+            dead_end=np.where(totals > 0, 0.0, 1.0),
             source=source,
             target=state_of[vertices + step],
             weight=go_on[vertex[source]] * (batch.weights[arc] / totals[source]),

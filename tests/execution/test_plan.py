@@ -48,7 +48,7 @@ def test_a_value_that_is_not_finite_is_refused():
         def evaluate(self, g, h):
             return np.nan if g.n_nodes == 4 else 1.0
 
-    with pytest.raises(gk.GraphKernelsError, match="graphs 1 and 0 is not finite"):
+    with pytest.raises(gk.GraphKernelsError, match="graphs 0 and 1 is not finite"):
         Broken().gram([G, H])
 
 

@@ -28,11 +28,11 @@ def gaussian_sums(
     """weights · G(points, others), of shape (rows of `weights`, others). G is made one tile of columns at a time."""
     rows, columns = _table(points), _table(others)
     tile = empty_vectors(-(-len(points) // ROWS) * ROWS * TILE, vectors_of(_DOUBLE))
-    scratch = np.split(empty_vectors(2 * ROWS * TILE, tile.dtype), 2)
+    distances, values = np.split(empty_vectors(2 * ROWS * TILE, tile.dtype), 2)
     out = np.empty((weights.shape[0], len(others)))
     for index, first in enumerate(range(0, len(others), _COLUMNS)):
         stop_if_cancelled()
-        _fill_tile(rows, columns, index, sigmas, betas, *scratch, tile)
+        _fill_tile(rows, columns, index, sigmas, betas, distances, values, tile)
         sums = weights @ tile.view(_DOUBLE).reshape(-1, _COLUMNS)[: len(points)]
         out[:, first : first + _COLUMNS] = sums[:, : len(others) - first]
     return out

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphkernels.arrays import Bools, Floats, Ints
-from graphkernels.solvers.walks.indexing import boundaries, changes, distinct, joint_key, owners
+from graphkernels.solvers.walks.indexing import boundaries, changes, distinct, joint_key, owners, totals
 from graphkernels.solvers.walks.problem import Growth, LabelSimilarity, Walks
 from graphkernels.solvers.walks.refinement import Hashes, depth_first_places, hash_columns, refine
 
@@ -127,7 +127,7 @@ def _merge(walks: Walks, growth: Growth) -> tuple[Walks, Floats, Hashes]:
         first_state=first_state,
         state_class=walks.state_class[member],
         state_tag=walks.state_tag[member],
-        start=np.bincount(state, walks.start),
+        start=totals(state, walks.start),
         stop=walks.stop[member],
         dead_end=walks.dead_end[member],
         source=place[source],
@@ -137,7 +137,7 @@ def _merge(walks: Walks, growth: Growth) -> tuple[Walks, Floats, Hashes]:
     )
     return (
         merged,
-        np.bincount(state, growth.potential) if growth.reversible else growth.potential[member],
+        totals(state, growth.potential) if growth.reversible else growth.potential[member],
         colour[member],
     )
 

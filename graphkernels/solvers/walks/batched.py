@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from graphkernels.arrays import Floats, Ints
+from graphkernels.arrays import Bools, Floats, Ints
 from graphkernels.execution.runner import stop_if_cancelled
 from graphkernels.solvers.devices import batch_bytes
 from graphkernels.solvers.walks.block import Part, Solver, System, unconverged
@@ -161,7 +161,7 @@ def _side(system: System, graphs: Ints, device: torch.device) -> Side:
     return Side(*(torch.as_tensor(array, device=device)[copies] for array in arrays))
 
 
-def _padded(first: Ints, graphs: Ints) -> tuple[Ints, Ints]:
+def _padded(first: Ints, graphs: Ints) -> tuple[Ints, Bools]:
     """Each graph's items as a row of indices, padded with 0, and which entries are real."""
     counts = (first[graphs + 1] - first[graphs])[:, None]
     real = np.arange(counts.max()) < counts

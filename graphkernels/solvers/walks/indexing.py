@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from graphkernels.arrays import Bools, Ints
+from graphkernels.arrays import Bools, Floats, Ints
 
 
 def boundaries(owner: Ints, count: int) -> Ints:
@@ -12,6 +12,11 @@ def boundaries(owner: Ints, count: int) -> Ints:
     first = np.zeros(count + 1, np.int64)
     np.cumsum(np.bincount(owner, minlength=count), out=first[1:])
     return first
+
+
+def totals(owner: Ints, values: Floats, count: int = 0) -> Floats:
+    """The sum of each owner's values."""
+    return np.asarray(np.bincount(owner, values, count), np.float64)
 
 
 def owners(first: Ints) -> Ints:

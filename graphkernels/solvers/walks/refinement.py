@@ -63,7 +63,7 @@ def _find_leaders(colour: Hashes, first: int, last: int, table: Ints, leader: In
     for cell in range(size):
         table[cell] = -1
     for state in range(first, last):
-        cell = np.int64(colour[state] >> np.uint64(32)) * size >> 32
+        cell = int(np.int64(colour[state] >> np.uint64(32)) * size >> 32)
         while table[cell] >= 0 and colour[table[cell]] != colour[state]:
             cell = (cell + 1) % size
         if table[cell] < 0:

@@ -1,0 +1,48 @@
+site_name: graphkernels
+use_directory_urls: false
+
+theme:
+  name: material
+  font: false # the site needs no network
+  features: [content.code.copy, navigation.sections, navigation.footer]
+
+nav:
+  - index.md
+  - your-data.md
+  - Reference:
+      - kernels.md
+      - baselines.md
+      - models.md
+      - Data: data.md
+      - evaluation.md
+      - explanations.md
+      - large-data.md
+      - commands.md
+      - api.md
+  - Measurements:
+      - results.md
+      - performance.md
+
+markdown_extensions:
+  - l2m4m # formulas become MathML, which browsers render themselves
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc:
+      permalink: true
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          options:
+            heading_level: 3
+            show_root_heading: true
+            show_root_full_path: false
+            show_source: false
+            merge_init_into_class: true
+            members_order: source
+
+validation:
+  anchors: warn
+  omitted_files: warn
