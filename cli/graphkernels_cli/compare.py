@@ -17,6 +17,7 @@ from graphkernels_cli.printing import name_skipped, notice, progress_bar, termin
 @click.option("--protocol", type=click.Choice(["nested", "paper"]), default="nested", help="How settings are chosen.")
 @options.searching
 @click.option("--json", "json_file", metavar="FILE", help="Write the folds, scores and settings here.")
+@click.option("--report", metavar="FILE.html", help="Write a self-contained page with the table and figures.")
 @options.table_format
 @click.option("--cache", metavar="DIR", help="Keep Gram matrices and finished folds here, and resume from them.")
 @options.hardware
@@ -31,6 +32,7 @@ def compare(
     protocol: str,
     searching: Options,
     json_file: str | None,
+    report: str | None,
     form: str,
     cache: str | None,
     hardware: Options,
@@ -48,7 +50,9 @@ def compare(
 
     names = expand(kernels)
     sources = [dataset] if Path(dataset).exists() else [part.strip() for part in dataset.split(",") if part.strip()]
-    options.check_outputs([json_file], [*sources], targets, reading)
+    if report and json_file and Path(report).resolve() == Path(json_file).resolve():
+        raise click.UsageError("--report and --json name the same file")
+    options.check_outputs([json_file, report], [*sources], targets, reading)
     datasets = [gk.load_dataset(source, skip_invalid=True, **targets, **reading) for source in sources]
     for data in datasets:
         name_skipped(data)
@@ -72,3 +76,6 @@ def compare(
         click.echo(format_comparison(result, form, terminal_width()))
     for note in result.records().notes if form == "csv" else ():
         notice(note)
+    if report is not None:
+        gk.write_report(result, report, command=click.get_current_context().meta["command"])
+        notice(f"Wrote the report to {report}.")

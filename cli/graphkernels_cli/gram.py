@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 @click.option("--against", metavar="NAME|PATH", help="The graphs of the columns; by default those of the rows.")
 @click.option("--normalize", is_flag=True, help="Give cosines, so that each graph has 1 with itself.")
 @click.option("--out", required=True, metavar="K.npy|K.csv|K.zarr", help="A .zarr store resumes if it is unfinished.")
+@click.option("--plot", metavar="K.png|K.svg|K.pdf", help="Also draw the matrix.")
 @click.option("--skip-invalid", is_flag=True, help="Leave out bad records, and list the ids that remain in K.ids.csv.")
 @options.hardware
 @options.scheduler
@@ -30,6 +31,7 @@ def gram(
     against: str | None,
     normalize: bool,
     out: str,
+    plot: str | None,
     skip_invalid: bool,
     hardware: Options,
     scheduler: str | None,
@@ -38,8 +40,12 @@ def gram(
     """Write a Gram matrix."""
     if (suffix := Path(out).suffix.lower()) not in (".npy", ".csv", ".zarr"):
         raise click.UsageError(f"--out must end in .npy, .csv or .zarr; got {out!r}")
+    if plot is not None:
+        from graphkernels.report.canvas import check_figure_path
+
+        check_figure_path(plot)
     ids_file = str(Path(out).with_suffix(".ids.csv")) if skip_invalid else None
-    options.check_outputs([None if suffix == ".zarr" else out, ids_file], [dataset, against], source, reading)
+    options.check_outputs([None if suffix == ".zarr" else out, ids_file, plot], [dataset, against], source, reading)
     ready = options.ready_kernel(source, normalize, hardware)
     sides = [ready.load(name, skip_invalid, reading) for name in (dataset, against) if name is not None]
     for data in sides:
@@ -49,16 +55,23 @@ def gram(
         notice("The graphs have no vertex labels, and are compared as they are; compare and train would use degrees.")
     with options.cluster(scheduler) as client, progress_bar():
         if suffix == ".zarr":
-            from graphkernels.kernels.stored_gram import write_gram
+            from graphkernels.kernels.stored_gram import open_gram, write_gram
 
             computed = f"; {write_gram(ready.kernel, rows, out, columns, client):,} blocks were computed in this run"
+            matrix = open_gram(out)
         else:
-            _write_matrix(out, ready.kernel.gram(rows, columns, client=client))
+            _write_matrix(out, matrix := ready.kernel.gram(rows, columns, client=client))
             computed = ""
     notice(f"Wrote a {len(rows):,} × {len(sides[-1].graphs):,} matrix to {out}{computed}.")
     if ids_file is not None:
         _write_ids(ids_file, sides)
         notice(f"Wrote the ids of its graphs to {ids_file}.")
+    if plot is not None:
+        from graphkernels.report.canvas import save_figure
+        from graphkernels.report.kernel_figures import plot_gram, training_note
+
+        save_figure(plot_gram(matrix, note=training_note(ready.kernel, rows + (columns or []))), plot)
+        notice(f"Drew it in {plot}.")
 
 
 def _write_matrix(path: str, matrix: "Floats") -> None:

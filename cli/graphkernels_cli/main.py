@@ -1,12 +1,14 @@
 """The `gk` command. Each subcommand imports the library in its body, so that `--help` is quick."""
 
 import os
+import shlex
 import sys
 from typing import Any
 
 import click
 
 from graphkernels_cli.compare import compare
+from graphkernels_cli.explain import explain
 from graphkernels_cli.gram import gram
 from graphkernels_cli.listing import info, kernels
 from graphkernels_cli.models import predict, train
@@ -18,6 +20,10 @@ _INTERRUPTED = 130
 
 class _Commands(click.Group):
     """Turns a user's mistake, and Ctrl-C, into one message."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta["command"] = shlex.join(["gk", *args])  # a report says how to make it again
+        return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         from graphkernels.errors import GraphKernelsError
@@ -39,7 +45,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[compare, gram, kernels, info, train, predict, similar],
+    commands=[compare, gram, kernels, info, train, predict, similar, explain],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(package_name="graphkernels-toolkit", prog_name="gk")

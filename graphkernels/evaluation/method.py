@@ -66,7 +66,7 @@ class Method:
         if not self.is_kernel:
             return self._varied(setting, seed)
         kernel, regression = self.kernel(setting, seed), "alpha" in setting
-        options = {name: setting[name] for name in ("C", "alpha", "class_weight") if name in setting}
+        options: Setting = {name: setting[name] for name in ("C", "alpha", "class_weight") if name in setting}
         if not self.approximate:
             return (gk.KernelRidge if regression else gk.KernelSVC)(kernel, **options)
         from graphkernels.models.linear import LowRankRidge, LowRankSVC

@@ -58,7 +58,7 @@ class Request:
         return resolved
 
     def _overrides(self) -> dict[str, tuple[Any, ...]]:
-        overrides = {key: (value,) for key, value in self.params.items()}
+        overrides: dict[str, tuple[Any, ...]] = {key: (value,) for key, value in self.params.items()}
         for key, values in self.search.items():
             if key in overrides:
                 raise GraphKernelsError(f"{key} is both set and searched; keep one")

@@ -34,4 +34,4 @@ def holm(p_values: Sequence[float]) -> Floats:
 
 def mean_ranks(merits: ArrayLike) -> Floats:
     """Each method's mean rank in (methods, data sets) merits. The greatest ranks 1, and equal ones share a rank."""
-    return stats.rankdata(-np.round(merits, 12), axis=0).mean(axis=1)
+    return stats.rankdata(-np.asarray(merits).round(12), axis=0).mean(axis=1)

@@ -37,7 +37,7 @@ def records_table(comparison: "Comparison") -> Table:
 
 def spread(scores: ArrayLike) -> str:
     """Mean ± standard deviation, with three decimals or, for small numbers, three digits."""
-    mean, std = np.mean(scores), np.std(scores)
+    mean, std = np.asarray(scores).mean(), np.asarray(scores).std()
     form = ".3g" if 0 < max(abs(mean), std) < 0.01 else ".3f"
     return f"{mean:{form}} ± {std:{form}}" if np.size(scores) > 1 else f"{mean:{form}}"
 

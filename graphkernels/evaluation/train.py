@@ -133,7 +133,7 @@ def _held_out(
     check_number("folds", count, at_least=2, whole=True)
     check_number("seed", seed, at_least=0, at_most=2**32 - 1, whole=True)
     size = len(problem.graphs)
-    splits = problem.splitter.splits(np.arange(size), max(count, size // HELD_OUT), seed)
+    splits = problem.splitter.splits(np.arange(size), max(count, -(-size // HELD_OUT)), seed)
     rest, test = min(splits, key=lambda split: abs(len(split.test) - size / len(splits)))  # groups make parts unequal
     split = Split(_sample(problem, rest, FITTED_FOR_ESTIMATE, seed), test)
     problem.check_split(split, 0)
