@@ -44,4 +44,17 @@ from .models.ridge import KernelRidge as KernelRidge
 from .models.saving import load_model as load_model
 from .models.saving import save_model as save_model
 from .models.svc import KernelSVC as KernelSVC
+from .report.comparison_page import write_report as write_report
+from .report.graph_figures import plot_graph as plot_graph
+from .report.kernel_figures import plot_gram as plot_gram
+from .report.kernel_figures import plot_kernel_pca as plot_kernel_pca
+from .report.kernel_figures import plot_training_curve as plot_training_curve
+from .report.prediction import PredictionExplanation as PredictionExplanation
+from .report.prediction import explain_prediction as explain_prediction
+from .report.score_figures import plot_fold_scores as plot_fold_scores
+from .report.score_figures import plot_score_against_time as plot_score_against_time
+from .report.similarity import SimilarityExplanation as SimilarityExplanation
+from .report.similarity import explain_similarity as explain_similarity
+from .report.similarity_figures import plot_vertex_pairs as plot_vertex_pairs
+from .report.similarity_figures import plot_walk_lengths as plot_walk_lengths
 from .version import __version__ as __version__

@@ -1,7 +1,7 @@
 """`gk gram`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -58,7 +58,7 @@ def gram(
             from graphkernels.kernels.stored_gram import open_gram, write_gram
 
             computed = f"; {write_gram(ready.kernel, rows, out, columns, client):,} blocks were computed in this run"
-            matrix = open_gram(out)
+            matrix: Any = open_gram(out)
         else:
             _write_matrix(out, matrix := ready.kernel.gram(rows, columns, client=client))
             computed = ""
