@@ -1,6 +1,6 @@
 """The methods that have a name, and their default grids.
 
-The grids were fixed before any run. Ties go to the earlier value, so the plainer setting comes first.
+Ties go to the earlier value, so the plainer setting comes first.
 """
 
 from collections.abc import Iterable, Mapping
@@ -65,7 +65,6 @@ ALPHA_VALUES = (10.0, 1.0, 0.1, 0.01, 0.001, 0.0001)
 
 # Normalising cancels the start weights, so start="count" gives both the cosines and the kernel that sees size.
 _STOPS: Grid = {"start": ("count",), "stop_probability": (0.05, 0.1, 0.3, 0.5, 0.7, 0.9)}
-_MORGAN: Grid = {"order": (1, 2, 3), "start": ("count",), "stop_probability": (0.05, 0.2, 0.5, 0.9)}
 _GEOMETRIC: Grid = {"decay": BoundTimes((0.1, 0.3, 0.6, 0.9))}
 _EXPONENTIAL: Grid = {"decay": BoundTimes((0.5, 1, 2, 4, 8))}
 _GAPPY: Grid = {"mismatch": (0.2, 0.5), "decay": BoundTimes((0.3, 0.9))}
@@ -84,7 +83,7 @@ _MARGINALIZED, _WALKS, _WL = "MarginalizedKernel", "WalkCountKernel", "Weisfeile
 WALKS = {
     "marginalized": Entry("Kashima's random walks", _MARGINALIZED, _STOPS),
     "non-tottering": Entry("Random walks that never step back", _MARGINALIZED, _STOPS, {"tottering": False}),
-    "marginalized-morgan": Entry("Random walks on Morgan labels", _MARGINALIZED, _MORGAN, wrapper="MorganLabels"),
+    "marginalized-morgan": Entry("Random walks on Morgan labels", _MARGINALIZED, _STOPS, wrapper="MorganLabels"),
     "geometric": Entry("All common walks, weighted by decayˡ", _WALKS, _GEOMETRIC),
     "exponential": Entry("All common walks, weighted by decayˡ/l!", _WALKS, _EXPONENTIAL, {"weighting": "exponential"}),
     "k-step": Entry("Common walks up to a length", _WALKS, _STEPS, {"decay": 1.0, "max_length": 3}),

@@ -96,10 +96,10 @@ def compute_matrix(
     row_of, column_of = _positions(rows), _positions(columns)
     # The costliest blocks come last in rank; starting with them leaves no thread a long one at the end.
     for block, values in run_blocks(evaluator, blocks[::-1], n_jobs, client):
-        i, j = row_of[block.rows, None], column_of[block.columns]
-        matrix[..., i, j] = values
+        i, j = row_of[block.rows], column_of[block.columns]
+        _place(matrix, i, j, values)
         if symmetric and not block.on_diagonal:
-            matrix[..., j, i] = values
+            _place(matrix, j, i, values.swapaxes(-1, -2))
     return matrix
 
 
@@ -130,6 +130,13 @@ def _compute_diagonal(evaluator: Evaluator, indices: Ints) -> Floats:
         graph = indices[np.argwhere(~np.isfinite(values))[0, -1]]
         raise GraphKernelsError(f"the kernel's value for graph {graph} with itself is not finite")
     return values
+
+
+def _place(matrix: Floats, rows: Ints, columns: Ints, values: Floats) -> None:
+    if (np.diff(rows) == 1).all() and (np.diff(columns) == 1).all():
+        matrix[..., rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1] = values
+    else:
+        matrix[..., rows[:, None], columns] = values
 
 
 def _parts(indices: Ints, side: int) -> list[Ints]:

@@ -13,12 +13,12 @@ from graphkernels.errors import ConvergenceError
 from graphkernels.graph import Graph
 from graphkernels.kernels.gcn import GCNKernel
 from graphkernels.kernels.gcn_inputs import Vocabulary
-from graphkernels.models.targets import encode_classes, one_against_rest, real_targets
 from graphkernels.solvers.devices import resolve_device
 from graphkernels.solvers.gcn.colours import Parameters
 from graphkernels.solvers.gcn.fourier import draw_frequencies
 from graphkernels.solvers.gcn.optimiser import Optimiser
 from graphkernels.solvers.gcn.training import ExactLoss, Objective, train_exactly, train_in_batches
+from graphkernels.targets import encode_classes, one_against_rest, real_targets
 
 _FREE_TO_DIFFER = ("sigmas", "regularization", "random_state")
 _BATCH_SIZES = (16, 256)

@@ -16,7 +16,7 @@ from graphkernels.graph import Graph
 from graphkernels.kernels.base import Kernel, fitted_clone
 from graphkernels.memory import require_memory
 from graphkernels.models.dual_gram import as_matrix, check_semidefinite
-from graphkernels.models.targets import decide, drop_single_output
+from graphkernels.targets import decide, drop_single_output
 
 
 class Expansion(NamedTuple):

@@ -11,7 +11,7 @@ from graphkernels.data.convert import GraphLike, as_graphs
 from graphkernels.kernels.base import check_label_sources
 from graphkernels.kernels.gcn import GCNKernel, GCNSettings
 from graphkernels.models.expansion import ExpansionClassifier, ExpansionModel, ExpansionRegressor
-from graphkernels.models.targets import encode_classes, real_targets
+from graphkernels.targets import encode_classes, real_targets
 
 
 class _EndToEnd(GCNSettings, ExpansionModel):

@@ -15,7 +15,7 @@ from graphkernels.kernels.base import Kernel
 from graphkernels.models.expansion import ExpansionClassifier, ExpansionModel, ExpansionRegressor
 from graphkernels.models.linear_solver import Design, ridge_models, svm_models
 from graphkernels.models.nystroem import Nystroem
-from graphkernels.models.targets import (
+from graphkernels.targets import (
     ClassWeight,
     drop_single_output,
     encode_classes,

@@ -19,8 +19,8 @@ from graphkernels.execution.runner import stop_if_cancelled
 from graphkernels.graph import Graph
 from graphkernels.kernels.base import check_label_sources
 from graphkernels.kernels.features import in_name_order
-from graphkernels.models.targets import decide, encode_classes
 from graphkernels.solvers.devices import resolve_device
+from graphkernels.targets import decide, encode_classes
 
 if TYPE_CHECKING:
     from graphkernels.models.neural_inputs import Inputs

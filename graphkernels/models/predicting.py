@@ -17,7 +17,7 @@ from graphkernels.errors import GraphKernelsError
 from graphkernels.files import PathLike
 from graphkernels.graph import Graph
 from graphkernels.models.expansion import Expansion
-from graphkernels.models.targets import decide
+from graphkernels.targets import decide
 
 _LABEL_PARTS = ("node_labels", "edge_labels")
 

@@ -14,7 +14,7 @@ from graphkernels.execution.runner import stop_if_cancelled
 from graphkernels.kernels.base import Kernel
 from graphkernels.models.dual_gram import centre, check_scale
 from graphkernels.models.expansion import ExpansionRegressor
-from graphkernels.models.targets import real_targets
+from graphkernels.targets import real_targets
 
 
 class KernelRidge(ExpansionRegressor):

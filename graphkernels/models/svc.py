@@ -13,7 +13,7 @@ from graphkernels.kernels.base import Kernel
 from graphkernels.models.dual import solve_dual
 from graphkernels.models.dual_gram import centre, check_scale
 from graphkernels.models.expansion import ExpansionClassifier
-from graphkernels.models.targets import (
+from graphkernels.targets import (
     ClassWeight,
     drop_single_output,
     encode_classes,

@@ -11,8 +11,8 @@ from graphkernels.errors import check_number
 from graphkernels.evaluation.table import Table, printable
 from graphkernels.graph import Graph
 from graphkernels.models.predicting import as_trained
-from graphkernels.models.targets import decide, drop_single_output
 from graphkernels.report.explanation import Explanation, Section, too_large_to_draw, vertex_name
+from graphkernels.targets import decide, drop_single_output
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
