@@ -83,10 +83,18 @@ def legend(ax: Axes, handles: Sequence[Any], labels: Sequence[str]) -> None:
         text.set(text=label, color=INK, **PLAIN)
 
 
-def colour_bar(ax: Axes, colours: ScalarMappable, label: str = "", below: bool = False) -> Colorbar:
-    """The scale of the colours, beside or below the axis."""
+def colour_bar(
+    ax: Axes, colours: ScalarMappable, label: str = "", below: bool = False, extend: str = "neither"
+) -> Colorbar:
+    """The scale of the colours, beside or below the axis. `extend` puts a point on an end that values go past."""
     bar = ax.figure.colorbar(
-        colours, ax=ax, location="bottom" if below else "right", shrink=0.7, aspect=32 if below else 22, pad=0.03
+        colours,
+        ax=ax,
+        extend=extend,
+        location="bottom" if below else "right",
+        shrink=0.7,
+        aspect=32 if below else 22,
+        pad=0.03,
     )
     bar.ax.spines[:].set_visible(False)
     bar.ax.tick_params(color=GREY, labelcolor=INK, labelsize=FONT - 1)
@@ -98,7 +106,7 @@ def colour_bar(ax: Axes, colours: ScalarMappable, label: str = "", below: bool =
 
 def picture(figure: Figure, description: str, dpi: float = 180) -> Picture:
     """The figure as WebP, whose size doesn't grow with the number of points."""
-    data = _encoded(figure, format="webp", dpi=dpi, pil_kwargs={"quality": 80, "method": 2})
+    data = _encoded(figure, format="webp", dpi=dpi, pil_kwargs={"quality": 75, "method": 2})
     width, height = (100 * figure.get_size_inches()).astype(int)
     return Picture(f"data:image/webp;base64,{base64.b64encode(data).decode()}", width, height, description)
 

@@ -21,7 +21,7 @@ from graphkernels.report.tables import latex, markdown
 
 _GRAPHS_SHOWN = 200
 _DPI = 170
-_KERNELS_AT_FULL_DPI = 20
+_KERNELS_AT_FULL_DPI = 7
 
 
 class _Choice(NamedTuple):
@@ -50,7 +50,7 @@ def write_report(comparison: Comparison, path: PathLike, *, command: str | None 
         command: The command or code that made the comparison, to be shown as the way to reproduce it.
     """
     check_output(path)
-    # Many pictures are drawn coarser, so that the page's size stays about the same.
+    # Many pictures are drawn coarser, to keep the page light.
     kernels = sum(result.method.is_kernel and not result.error for result in comparison.results)
     dpi = _DPI * min(1, _KERNELS_AT_FULL_DPI / max(1, kernels)) ** 0.5
     table = comparison.table()

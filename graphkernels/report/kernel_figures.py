@@ -54,7 +54,8 @@ def plot_gram(
     low, high = np.percentile(_finite(shown), [1, 99], method="nearest")
     scale = Normalize(low, high) if low < high else None
     box = (-0.5, columns - 0.5, rows - 0.5, -0.5)
-    colour_bar(ax, ax.imshow(shown, "viridis", scale, extent=box, aspect="equal" if rows == columns else "auto"))
+    image = ax.imshow(shown, "viridis", scale, extent=box, aspect="equal" if rows == columns else "auto")
+    colour_bar(ax, image, extend="both" if scale else "neither")
     ax.spines[:].set_visible(False)
     order_text = "graphs" if targets is None else f"graphs, sorted by {'target' if classes is None else 'class'}"
     sampled = f" ({len(shown):,} × {shown.shape[1]:,} shown)" * (max(steps) > 1)
