@@ -60,7 +60,7 @@ def plan_blocks(rows: Ints, columns: Ints | None, side: int) -> list[Block]:
 
 def block_side(evaluator: Evaluator, size: int) -> int:
     """Small enough to share out and to show progress, whatever the number of threads; a multiple of the SIMD width."""
-    return min(evaluator.max_side, 16 * max(4, size // 128))
+    return min(evaluator.max_side, 16 * max(6, size // 128))
 
 
 def run_blocks(

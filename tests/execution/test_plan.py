@@ -24,7 +24,7 @@ def test_a_symmetric_plan_covers_each_pair_once():
 def test_progress_counts_up_to_the_total():
     heard = []
     with gk.report_progress(lambda description, done, total: heard.append((done, total))):
-        gk.MarginalizedKernel().gram([G, H] * 50)
+        gk.MarginalizedKernel().gram([G, H] * 70)
     assert heard == [(done, 3) for done in range(4)]
 
 

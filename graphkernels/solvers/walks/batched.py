@@ -1,4 +1,4 @@
-"""The walk sums in batched torch operations, for a GPU. The recurrences and error bounds are those of `sums`."""
+"""The walk sums in batched torch operations, for a GPU. The recurrences are those of `sums`."""
 
 import threading
 from collections.abc import Iterator

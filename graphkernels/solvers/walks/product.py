@@ -35,36 +35,54 @@ class Product(NamedTuple):
 @inner_loop
 def add_transitions(product: Product, first: int, last: int, x: Vectors, y: Vectors, scale: Vector) -> None:
     """y += scale · Tᵀx, over the matches from `first` up to `last`."""
-    matches, links, gathered, link_weight = product.matches, product.links, product.gathered, product.link_weight
+    matches = product.matches
     while first < last:
         match, rows = matches[first], 1
         while rows < ROWS_AT_ONCE and first + rows < last and _share_links(match, matches[first + rows]):
             rows += 1
         for row in range(rows):
             _gather(product, matches[first + row], x, scale, row)
-        # Several rows at once share each link's index and weight, and keep the multiply-add units busy.
-        a, b = match.row, matches[first + min(1, rows - 1)].row
-        c, d = matches[first + min(2, rows - 1)].row, matches[first + rows - 1].row
-        for index in range(at(links.first_target, match.bundle), at(links.first_target, match.bundle + 1)):
-            slot, link, end = at(links.targets, index), at(links.first_link, index), at(links.first_link, index + 1)
-            sum_a = sum_b = sum_c = sum_d = full(x, 0.0)
-            while link < end:
-                weight, source = load(link_weight, link + match.weight_shift), ROWS_AT_ONCE * at(links.source, link)
-                sum_a += weight * load(gathered, source)
-                if rows > 1:
-                    sum_b += weight * load(gathered, source + 1)
-                if rows > 2:
-                    sum_c += weight * load(gathered, source + 2)
-                    sum_d += weight * load(gathered, source + 3)
-                link += 1
-            store(y, a + slot, load(y, a + slot) + sum_a)
-            if rows > 1:
-                store(y, b + slot, load(y, b + slot) + sum_b)
-            if rows > 2:
-                store(y, c + slot, load(y, c + slot) + sum_c)
-            if rows > 3:
-                store(y, d + slot, load(y, d + slot) + sum_d)
+        # Several rows at once share each link's index and weight. A constant count compiles to a loop of its own.
+        if rows == 4:
+            _carry(product, first, 4, y)
+        elif rows == 3:
+            _carry(product, first, 3, y)
+        elif rows == 2:
+            _carry(product, first, 2, y)
+        else:
+            _carry(product, first, 1, y)
         first += rows
+
+
+@inner_step
+def _carry(product: Product, first: int, rows: int, y: Vectors) -> None:
+    """Carry the gathered sums of some matches along their bundle's links, into their rows of y."""
+    matches, links, gathered = product.matches, product.links, product.gathered
+    bundle, shift = matches[first].bundle, matches[first].weight_shift
+    a, b = matches[first].row, matches[first + min(1, rows - 1)].row
+    c, d = matches[first + min(2, rows - 1)].row, matches[first + rows - 1].row
+    index, last = at(links.first_target, bundle), at(links.first_target, bundle + 1)
+    link = at(links.first_link, index)
+    while index < last:
+        slot, end = at(links.targets, index), at(links.first_link, index + 1)
+        sum_a, sum_b, sum_c, sum_d = load(y, a + slot), load(y, b + slot), load(y, c + slot), load(y, d + slot)
+        while True:
+            weight, source = load(product.link_weight, link + shift), ROWS_AT_ONCE * at(links.source, link)
+            sum_a += weight * load(gathered, source)
+            sum_b += weight * load(gathered, source + 1)
+            sum_c += weight * load(gathered, source + 2)
+            sum_d += weight * load(gathered, source + 3)
+            link += 1
+            if link == end:
+                break
+        store(y, a + slot, sum_a)
+        if rows > 1:
+            store(y, b + slot, sum_b)
+        if rows > 2:
+            store(y, c + slot, sum_c)
+        if rows > 3:
+            store(y, d + slot, sum_d)
+        index += 1
 
 
 @inner_step

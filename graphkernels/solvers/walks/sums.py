@@ -101,11 +101,13 @@ def _end_sums(x: Vectors, ends: Ends, size: int) -> tuple[Vector, Vector, Vector
 
 @inner_loop
 def _dot(x: Vectors, y: Vectors, size: int) -> Vector:
+    """Backwards, so that it starts on what the last pass left in the cache and ends on what the next one needs."""
     even = odd = full(x, 0.0)
-    for half in range(size >> 1):
-        even += load(x, 2 * half) * load(y, 2 * half)
-        odd += load(x, 2 * half + 1) * load(y, 2 * half + 1)
-    return even + odd + load(x, size - 1) * load(y, size - 1) if size & 1 else even + odd
+    while size > 1:
+        size -= 2
+        even += load(x, size + 1) * load(y, size + 1)
+        odd += load(x, size) * load(y, size)
+    return even + odd + load(x, 0) * load(y, 0) if size else even + odd
 
 
 @inner_loop
@@ -136,17 +138,25 @@ def _lanczos(
 
     z is never formed. With the Lanczos basis V, and LDLᵀ the factors of I − rate·VᵀTV, the value is
     (L⁻¹Vᵀstart)ᵀ D⁻¹ (L⁻¹Vᵀstop), which grows by one term an iteration. The next entry of the first factor is the
-    residual's norm, and the error is at most that times ‖stop‖ / (1 − rate·radius).
+    norm of the residual r.
+
+    Split stop = θ·start + rest, and let s = rate·radius. The first part is a quadratic form, whose error is at most
+    θ‖r‖²/(1 − s). The other's is restᵀ(I − rate·T)⁻¹r, and that inverse is within s/(1 − s²) of I/(1 − s²).
     """
-    x, y, stop, scalars, size = work.x, work.y, work.ends.both_stop, work.scalars, job.size
+    x, y, rest, scalars, size = work.x, work.y, work.ends.both_stop, work.scalars, job.size
     # In an undirected graph only isolated vertices are dead ends, so they count at length 0 alone.
     overlap, one_dead, both_dead, _ = _end_sums(x, work.ends, size)
-    norm, stop_norm = sqrt(_dot(x, x, size)), sqrt(_dot(stop, stop, size))
+    norm = sqrt(_dot(x, x, size))
+    theta = overlap * reciprocal(norm * norm)
+    for pair in range(size):
+        store(rest, pair, load(rest, pair) - theta * load(x, pair))
+        store(y, pair, 0.0)
+    rest_norm, overlap = sqrt(_dot(rest, rest, size)), full(x, 0.0)
     for setting in range(len(plan.stop_scale)):
         store(out, first + setting, plan.stop_scale[setting] * one_dead + both_dead)
         store(scalars, SCALARS_PER_SETTING * setting, norm)
-        _clear(scalars, SCALARS_PER_SETTING * setting + 1, SCALARS_PER_SETTING * setting + 3)
-    _clear(y, 0, size)
+        store(scalars, SCALARS_PER_SETTING * setting + 1, theta * norm)
+        store(scalars, SCALARS_PER_SETTING * setting + 2, 0.0)
     # x is the basis vector times `norm`. y holds the one before, so T·x is scaled to cancel it in the recurrence.
     scale = full(x, 1.0)
     for _ in range(MAX_ITERATIONS):
@@ -160,10 +170,10 @@ def _lanczos(
             value = y_share * load(y, pair) - x_share * load(x, pair)
             store(y, pair, value)
             squares += value * value
-            overlap += value * load(stop, pair)
+            overlap += value * load(rest, pair)
         beta = if_above(squares, 1e-200, sqrt(squares), 0.0)
 
-        unfinished = False
+        unfinished, next_projection = False, absolute(overlap) * reciprocal(beta)
         for setting in range(len(plan.stop_scale)):
             rate, cell = plan.top_rate[0] * plan.relative_rate[setting, 0], SCALARS_PER_SETTING * setting
             residual, stop_term = load(scalars, cell), load(scalars, cell + 1) + projection
@@ -175,8 +185,9 @@ def _lanczos(
             store(scalars, cell, residual)
             store(scalars, cell + 1, stop_term * multiplier)
             store(scalars, cell + 2, rate * beta * multiplier)
-            gap = 1.0 - plan.later_rate[setting, 0] * job.radius
-            unfinished |= any_above(stop_weight * stop_norm * residual, plan.tol * gap * absolute(value))
+            s = plan.later_rate[setting, 0] * job.radius
+            error = stop_weight * residual * ((1.0 + s) * theta * residual + next_projection + s * rest_norm)
+            unfinished |= any_above(error, plan.tol * (1.0 - s * s) * absolute(value))
         if not unfinished or work.stop_flag[0]:
             return not unfinished
         x, y, norm, scale = y, x, beta, -1.0 * norm * reciprocal(squares)
