@@ -18,7 +18,7 @@ lint: $(VENV)/has-lint
 	$(BIN)/lint-imports
 
 docs: $(VENV)/has-docs
-	$(BIN)/mkdocs build --strict
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict
 
 notebooks: $(VENV)/has-notebooks
 	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/jupyter lab notebooks

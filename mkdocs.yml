@@ -24,7 +24,7 @@ nav:
       - performance.md
 
 markdown_extensions:
-  - l2m4m # formulas become MathML, which browsers render themselves
+  - l2m4m:LaTeX2MathMLExtension # formulas become MathML, which browsers render themselves
   - pymdownx.highlight
   - pymdownx.superfences
   - toc:

@@ -42,7 +42,7 @@ class Graph:
         reverse_edge_attributes: The attributes of undirected edges read from v to u, where those differ.
         label_source: The data set whose private codes the labels are. Graphs of two sources are never compared.
 
-    Example:
+    Examples:
         >>> Graph(3, [(0, 1), (1, 2)], node_labels=["C", "C", "O"])
         <Graph: 3 vertices, 2 edges, node_labels>
     """

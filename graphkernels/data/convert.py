@@ -65,7 +65,7 @@ def from_networkx(
         edge_attributes: The same for edges.
         weight: The edge attribute that is the weight. By default "weight", and 1 for an edge without it.
 
-    Example:
+    Examples:
         >>> import networkx as nx
         >>> from_networkx(nx.karate_club_graph(), node_label="club")
         <Graph: 34 vertices, 78 edges, node_labels, weights>
@@ -88,7 +88,7 @@ def from_rdkit(molecules: Any, atom_features: Names | None = None, keep_hydrogen
         atom_features: What to add to an atom's label: any of "charge", "aromatic" and "hydrogens".
         keep_hydrogens: Keep the hydrogens that are atoms of the molecule. The readers of files leave them out.
 
-    Example:
+    Examples:
         >>> from rdkit import Chem
         >>> from_rdkit(Chem.MolFromSmiles("CC(=O)[O-]"), atom_features=["charge"]).node_labels
         ('C', 'C', 'O', 'O -1')
@@ -120,7 +120,7 @@ def from_adjacency(matrices: Any, node_labels: Iterable[Any] | None = None, dire
         node_labels: One label a vertex; for several matrices, one such sequence each.
         directed: By default a graph is undirected if its matrix is symmetric.
 
-    Example:
+    Examples:
         >>> from_adjacency([[0, 1], [1, 0]], node_labels=["C", "O"])
         <Graph: 2 vertices, 1 edges, node_labels>
     """

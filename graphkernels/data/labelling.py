@@ -9,7 +9,7 @@ from graphkernels.graph import Graph
 def label_by_degree(graphs: Iterable[GraphLike]) -> list[Graph]:
     """Copies in which each vertex's label is its degree (its out-degree, if directed).
 
-    Example:
+    Examples:
         >>> label_by_degree([Graph(3, [(0, 1), (1, 2)])])[0].node_labels
         (1, 2, 1)
     """

@@ -72,7 +72,7 @@ def load_dataset(
         with_targets: False reads no targets, so that a record without one is kept.
         skip_invalid: Leave out records that can't be used, and list them in `skipped`. By default they are an error.
 
-    Example:
+    Examples:
         >>> data = load_dataset("MUTAG")
         >>> len(data.graphs), data.graphs[0].node_labels[:2], data.task
         (188, ('C', 'C'), 'classification')

@@ -22,7 +22,7 @@ def scaffolds(graphs: Iterable[GraphLike] | Dataset) -> Ints:
     A scaffold is the rings, the chains that link them, and the atoms joined to either by a "double" bond (Bemis and
     Murcko 1996, as RDKit has it). Only elements and bonds count. All graphs without a ring share one scaffold.
 
-    Example:
+    Examples:
         >>> triangle = [(0, 1), (1, 2), (0, 2)]
         >>> scaffolds([Graph(3, triangle), Graph(2, [(0, 1)]), Graph(4, [*triangle, (0, 3)])]).tolist()
         [0, 1, 0]

@@ -21,7 +21,7 @@ def resolve_task(data: Dataset | ArrayLike, task: Task | None = None) -> Task:
     Fractional numbers mean regression. Text, two values, or an integer array made in Python mean classification.
     Other whole numbers, such as those in a user's table, may be either, so `task` must say.
 
-    Example:
+    Examples:
         >>> resolve_task([0.5, 1.25]), resolve_task(["active", "inactive"])
         ('regression', 'classification')
     """

@@ -71,7 +71,7 @@ def compare(
     Returns:
         The results. A method that can't run has its reason there; only if all fail is it an error.
 
-    Example:
+    Examples:
         >>> result = compare(["vertex-histogram", "wl"], "MUTAG", folds=3, params={"iterations": 2})
         >>> result["wl"].mean > result.baseline("MUTAG").mean()
         np.True_

@@ -73,6 +73,7 @@ _STEPS: Grid = {"max_length": (1, 2, 3, 4, 6)}
 _LABEL_PAIR: Grid = {"decay": BoundTimes((0.5, 1, 2, 4, 8), power=1)}
 _SUPPORTS: Grid = {"min_support": (0.2, 0.1, 0.05, 0.02)}
 _ROUNDS: Grid = {"iterations": (1, 2, 3, 4, 5, 6)}
+_TANIMOTO: Grid = {**_ROUNDS, "normalize": (False,)}  # its diagonal is 1 already
 _GCN: Grid = {"sigmas": ((1.0,), (0.25,), (0.5, 2.0)), "regularization": (0.5, 2.0)}
 _CORCORAN: Grid = {"sigmas": ((1.0,), (1.0, 1.0)), "regularization": (0.0, 0.5, 1.0, 1.5, 2.0, 2.5, 3.0)}
 _BATCHED = {"approximate": True, "epochs": 30}  # an epoch is then many steps
@@ -97,7 +98,7 @@ KERNELS = WALKS | {
     "shortest-path": Entry("Lengths of shortest paths between labels", "ShortestPathKernel"),
     "wl": Entry("Weisfeiler-Lehman subtrees", _WL, _ROUNDS),
     "wl-oa": Entry("Weisfeiler-Lehman optimal assignment", _WL, _ROUNDS, {"similarity": "assignment"}),
-    "wl-tanimoto": Entry("Weisfeiler-Lehman min-max similarity", _WL, _ROUNDS, {"similarity": "tanimoto"}),
+    "wl-tanimoto": Entry("Weisfeiler-Lehman min-max similarity", _WL, _TANIMOTO, {"similarity": "tanimoto"}),
     "gcn-rkhs": Entry(
         "Corcoran's learned kernel",
         "GCNKernelSVC",

@@ -94,7 +94,7 @@ class Request:
         if not isinstance(base, Kernel):
             return grid | own
         if isinstance(source, Entry):
-            grid["normalize"] = NORMALIZE
+            grid.setdefault("normalize", NORMALIZE)
         penalty = PENALTIES[problem.targets.task]
         # The penalty comes last, so that the settings which share a matrix are neighbours.
         values = own.pop(penalty, C_VALUES if penalty == "C" else ALPHA_VALUES)

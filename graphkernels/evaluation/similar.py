@@ -28,7 +28,7 @@ class Neighbour(NamedTuple):
 def most_similar(kernel: Kernel, queries: list[Graph], graphs: list[Graph], top: int = 5) -> Iterator[Neighbour]:
     """The `top` graphs with the greatest value for each query. Under a normalised kernel they are the nearest.
 
-    Example:
+    Examples:
         >>> import graphkernels as gk
         >>> graphs = [gk.Graph(2, node_labels=atoms) for atoms in ("CC", "CO", "OO")]
         >>> kernel = gk.Normalized(gk.VertexHistogramKernel())

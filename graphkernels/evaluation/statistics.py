@@ -18,8 +18,9 @@ def corrected_t_test(first: ArrayLike, second: ArrayLike, test_to_train: float) 
     """
     differences = np.subtract(first, second)
     mean, variance = differences.mean(), differences.var(ddof=1)
-    if variance == 0:
-        return float(mean == 0)
+    if variance <= (1e-9 * mean) ** 2:
+        # Scores on small folds are coarse, so equal differences are no proof. The sign test says what they are worth.
+        return 2.0 ** (1 - len(differences)) if mean else 1.0
     t = mean / np.sqrt((1 / len(differences) + test_to_train) * variance)
     return float(2 * stats.t.sf(abs(t), len(differences) - 1))
 

@@ -67,7 +67,7 @@ def train(
         A model for `predict` and `save_model`. Its `info` has the `params`, and the estimate's `metric`, `mean`,
         `std`, `scores` and `procedure`.
 
-    Example:
+    Examples:
         >>> model = train("wl", "MUTAG", params={"iterations": 2})
         >>> model.info["params"]["iterations"], model.info["metric"]
         (2, 'accuracy')

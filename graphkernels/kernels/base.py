@@ -33,7 +33,7 @@ class Kernel(TransformerMixin, BaseEstimator):
     depends on training data also sets `requires_fit` and writes `learn`. Wherever a `Graph` is taken, so is a
     NetworkX graph.
 
-    Example:
+    Examples:
         >>> class SizeKernel(Kernel):
         ...     def evaluate(self, g, h):
         ...         return min(g.n_nodes, h.n_nodes)

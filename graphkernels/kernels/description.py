@@ -103,7 +103,7 @@ def describe(kernel_or_estimator: object) -> Any:
 
     None if it holds a Python function or a class from elsewhere, whose behaviour no description can pin down.
 
-    Example:
+    Examples:
         >>> describe(graphkernels.Delta(0.5))
         {'class': 'Delta', 'parameters': {'mismatch': 0.5}, 'state': None}
     """

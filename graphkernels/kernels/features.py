@@ -59,7 +59,7 @@ class FeatureKernel(Kernel):
             graphs: The graphs to describe.
             like: Training graphs. The columns are then those of `features(like)`, and other features are left out.
 
-        Example:
+        Examples:
             >>> from graphkernels import VertexHistogramKernel
             >>> train, test = [Graph(3, node_labels="CCO")], [Graph(2, node_labels="ON")]
             >>> features = VertexHistogramKernel().features(test, like=train)

@@ -99,7 +99,7 @@ class GCNKernel(GCNSettings, Kernel):
         approximate: Whether to use random Fourier features and mini-batches, so that an epoch takes linear time.
         n_jobs: The number of threads; by default one a core.
 
-    Example:
+    Examples:
         >>> graphs = [Graph(2, [(0, 1)], node_labels=atoms) for atoms in ("CC", "CO", "CN")]
         >>> GCNKernel(epochs=5, random_state=0).fit(graphs, [0, 1, 1]).gram(graphs).shape
         (3, 3)

@@ -12,7 +12,7 @@ class VertexHistogramKernel(FeatureKernel):
     Args:
         n_jobs: Threads; None is all cores.
 
-    Example:
+    Examples:
         >>> from graphkernels import Graph
         >>> VertexHistogramKernel()(Graph(3, node_labels="CCO"), Graph(2, node_labels="CN"))
         2.0

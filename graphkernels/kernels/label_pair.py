@@ -35,7 +35,7 @@ class LabelPairKernel(FeatureKernel):
             1/ρ(A) for every graph.
         n_jobs: Threads; None is all cores.
 
-    Example:
+    Examples:
         >>> arrow = Graph(2, [(0, 1)], node_labels="CO", directed=True)
         >>> features = LabelPairKernel(decay=0.5).features([arrow])
         >>> features.names, features.matrix.toarray().tolist()

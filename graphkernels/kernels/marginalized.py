@@ -49,7 +49,7 @@ class MarginalizedKernel(WalkKernel):
         n_jobs: The number of threads; by default one a core.
         device: `"cuda"` computes on a GPU. `"auto"` is the CPU.
 
-    Example:
+    Examples:
         >>> ethanol = Graph(3, [(0, 1), (1, 2)], node_labels=["C", "C", "O"])
         >>> methane = Graph(1, node_labels=["C"])
         >>> round(MarginalizedKernel(stop_probability=0.1)(ethanol, methane), 4)

@@ -15,7 +15,7 @@ class MorganLabels(Transforming):
     A is the unweighted adjacency matrix and k the order, so order 1 adds the degree. Fewer vertices then match, which
     makes a walk kernel sharper and faster.
 
-    Example:
+    Examples:
         >>> from graphkernels import MarginalizedKernel
         >>> propane = Graph(3, [(0, 1), (1, 2)], node_labels="CCC")
         >>> MorganLabels(MarginalizedKernel()).transformed([propane])[0].node_labels

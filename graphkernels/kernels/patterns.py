@@ -51,7 +51,7 @@ class PatternDiscoveryKernel(FeatureKernel):
         shares_: (patterns,) what an occurrence adds to a count: 1, or 1/2 for an undirected pattern that is its own
             reverse, or 0 where the reverse stands for both.
 
-    Example:
+    Examples:
         >>> train = [Graph(3, [(0, 1), (1, 2)], node_labels="CCO"), Graph(2, [(0, 1)], node_labels="OC")]
         >>> PatternDiscoveryKernel(min_support=1).fit(train).features(train).names
         ['C', 'O', 'C-O']

@@ -22,7 +22,7 @@ class ShortestPathKernel(FeatureKernel):
     Args:
         n_jobs: Threads; None is all cores.
 
-    Example:
+    Examples:
         >>> from graphkernels import Graph
         >>> ShortestPathKernel().features([Graph(3, [(0, 1), (1, 2)], node_labels="NCO", directed=True)]).names
         ['N to C at 1', 'N to O at 2', 'C to O at 1']

@@ -33,7 +33,7 @@ class SubgraphCountKernel(FeatureKernel):
         max_size: The most vertices in a subgraph, up to 8. Counting stops with an error if there are too many.
         n_jobs: Threads; None is all cores.
 
-    Example:
+    Examples:
         >>> from graphkernels import Graph
         >>> SubgraphCountKernel(max_size=2).features([Graph(2, [(0, 1)], node_labels="CO")]).names
         ['{C}', '{O C: 0-1}', '{O}']

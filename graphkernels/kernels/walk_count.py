@@ -40,7 +40,7 @@ class WalkCountKernel(WalkKernel):
         tol: A bound on the relative error of each value.
         n_jobs: The number of threads; by default one a core.
 
-    Example:
+    Examples:
         >>> triangle = Graph(3, [(0, 1), (1, 2), (0, 2)])
         >>> round(WalkCountKernel(decay=1, max_length=2)(triangle, triangle))
         189

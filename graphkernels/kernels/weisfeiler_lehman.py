@@ -32,7 +32,7 @@ class WeisfeilerLehmanKernel(FeatureKernel):
             kernel Σ min(x, y) (Kriege et al. 2016), and "tanimoto" Σ min(x, y) / Σ max(x, y) (Ralaivola et al. 2005).
         n_jobs: Threads; None is all cores.
 
-    Example:
+    Examples:
         >>> from graphkernels import Graph
         >>> ethanol = Graph(3, [(0, 1), (1, 2)], node_labels="CCO")
         >>> WeisfeilerLehmanKernel(iterations=1).features([ethanol]).names

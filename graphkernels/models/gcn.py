@@ -52,7 +52,7 @@ class GCNKernelSVC(_EndToEnd, ExpansionClassifier):
         dual_coef_: (outputs, graphs) the coefficients α.
         loss_curve_: The training loss in each epoch.
 
-    Example:
+    Examples:
         >>> from graphkernels import Graph
         >>> graphs = [Graph(2, [(0, 1)], node_labels=atoms) for atoms in ("CC", "CO")]
         >>> GCNKernelSVC(random_state=0).fit(graphs, ["alkane", "alcohol"]).predict(graphs).tolist()

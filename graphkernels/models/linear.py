@@ -59,7 +59,7 @@ class LowRankSVC(ExpansionClassifier, _LowRank):
         rank_: The number of features, and of graphs that the model keeps.
         residual_: The share of the trace that they leave out.
 
-    Example:
+    Examples:
         >>> import graphkernels as gk
         >>> graphs = [gk.Graph(len(atoms), node_labels=atoms) for atoms in ("CC", "CCC", "OO", "COO")]
         >>> LowRankSVC(gk.VertexHistogramKernel()).fit(graphs, [0, 0, 1, 1]).predict(graphs).tolist()

@@ -75,7 +75,7 @@ class NeuralBaseline(ClassifierMixin, BaseEstimator):
         labels_: The vertex labels seen in training.
         weights_: The network's state, as arrays by name.
 
-    Example:
+    Examples:
         >>> graphs = [Graph(2, [(0, 1)], node_labels=atoms) for atoms in ("CC", "NO")]
         >>> model = NeuralBaseline("gcn", epochs=50, learning_rate=0.01, random_state=0)
         >>> model.fit(graphs, ["plain", "polar"]).predict(graphs).tolist()

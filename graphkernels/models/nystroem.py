@@ -45,7 +45,7 @@ class Nystroem(TransformerMixin, BaseEstimator):
         indices_: (rank,) their positions in the training set.
         factor_: (rank, rank) the lower Cholesky factor of their Gram matrix.
 
-    Example:
+    Examples:
         >>> import graphkernels as gk
         >>> graphs = [gk.Graph(len(atoms), node_labels=atoms) for atoms in ("CC", "CO", "CCO", "OO")]
         >>> gk.Nystroem(gk.VertexHistogramKernel()).fit_transform(graphs).shape

@@ -28,7 +28,7 @@ class KernelRidge(ExpansionRegressor):
         scale: "variance" divides the kernel by its mean diagonal less its mean entry on the training graphs, so that
             one alpha suits every kernel. None leaves it as it is.
 
-    Example:
+    Examples:
         >>> model = KernelRidge("precomputed", alpha=1e-6).fit([[1, 2], [2, 4]], [10, 20])
         >>> model.predict([[3, 6]]).round(2).tolist()
         [30.0]

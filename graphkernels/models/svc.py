@@ -45,7 +45,7 @@ class KernelSVC(ExpansionClassifier):
         duality_gap_: (outputs,) the primal objective less the dual one, which bounds the distance from the optimum.
         solver_: What gave the answer: "qp", "smo" or "interior"; joined by "+" if classes differ in that.
 
-    Example:
+    Examples:
         >>> gram = [[2, 2, 0, 0], [2, 2, 0, 0], [0, 0, 1, 1], [0, 0, 1, 1]]
         >>> KernelSVC("precomputed").fit(gram, ["ring", "ring", "chain", "chain"]).predict([[2, 2, 0, 0]]).tolist()
         ['ring']

@@ -43,7 +43,7 @@ def plot_graph(
         limits: The ends of the scale. By default it starts at 0 or, if a value is negative, is centred there.
         label: The scale's caption.
 
-    Example:
+    Examples:
         >>> figure = plot_graph(Graph(3, [(0, 1), (1, 2)], node_labels="CCO"), [0.2, -0.1, 0.7])
     """
     return plot_graphs(as_graphs([graph]), values, ax=ax, limits=limits, label=label)

@@ -36,7 +36,7 @@ def plot_gram(
         task: By default, fractional targets are a regression and others are classes.
         note: A line under the picture, such as what a learned kernel was trained on.
 
-    Example:
+    Examples:
         >>> figure = plot_gram([[1, 0.2], [0.2, 1]], ["active", "inactive"])
     """
     gram = gram if hasattr(gram, "shape") else np.asarray(gram)

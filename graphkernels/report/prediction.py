@@ -137,7 +137,7 @@ def explain_prediction(
         top: How many training graphs to keep, and how many rows to print.
         name: What to call the graph.
 
-    Example:
+    Examples:
         >>> import graphkernels as gk
         >>> graphs = [gk.Graph(2, [(0, 1)], node_labels=atoms) for atoms in ("CC", "CO")]
         >>> model = gk.KernelSVC(gk.MarginalizedKernel()).fit(graphs, ["alkane", "alcohol"])

@@ -162,7 +162,7 @@ def explain_similarity(
         top: How many sequences to find, and how many rows to print.
         names: What to call the graphs.
 
-    Example:
+    Examples:
         >>> import graphkernels as gk
         >>> ketone = gk.Graph(3, [(0, 1), (1, 2)], node_labels="CCO", edge_labels=["single", "double"])
         >>> aldehyde = gk.Graph(2, [(0, 1)], node_labels="CO", edge_labels=["double"])

@@ -50,6 +50,7 @@ def test_the_corrected_t_test_shrinks_the_plain_statistic():
     shrunk = abs(plain.statistic) / np.sqrt(1 + 10 / 9)
     assert corrected_t_test(first, second, 1 / 9) == pytest.approx(2 * stats.t.sf(shrunk, 9))
     assert corrected_t_test(first, first, 1 / 9) == 1
+    assert corrected_t_test([0.9, 0.7], [0.8, 0.6], 1) == 0.5
 
 
 def test_holm_and_ranks():

@@ -1,4 +1,4 @@
-"""The walk sums in batched torch operations, for a GPU. The recurrences are those of `sums`."""
+"""The walk sums in batched torch operations, for a GPU. The recurrences are the compiled solvers'."""
 
 import threading
 from collections.abc import Iterator
@@ -14,8 +14,8 @@ from graphkernels.execution.runner import stop_if_cancelled
 from graphkernels.solvers.devices import batch_bytes
 from graphkernels.solvers.walks.block import Part, Solver, System, unconverged
 from graphkernels.solvers.walks.engine import WalkEngine
+from graphkernels.solvers.walks.job import MAX_ITERATIONS, Schedule
 from graphkernels.solvers.walks.problem import LabelSimilarity
-from graphkernels.solvers.walks.sums import MAX_ITERATIONS, Schedule
 
 # Each batch is sized to the free memory, so threads take turns on the card.
 _CARD = threading.Lock()

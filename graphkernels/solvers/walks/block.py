@@ -10,19 +10,14 @@ from graphkernels.execution.runner import stop_flag, stop_if_cancelled, thread_c
 from graphkernels.memory import require_memory
 from graphkernels.solvers.simd import empty_vectors, vector_dtype, zero_vectors
 from graphkernels.solvers.walks.automata import Automata, Shapes
+from graphkernels.solvers.walks.job import MAX_ITERATIONS, SCALARS_PER_SETTING, Schedule, Workspace
+from graphkernels.solvers.walks.lanczos import solve_by_lanczos
 from graphkernels.solvers.walks.packs import LaneLabels, Packs, build_packs
 from graphkernels.solvers.walks.pairing import Ends, Rows
 from graphkernels.solvers.walks.problem import LabelSimilarity
 from graphkernels.solvers.walks.product import MATCH, ROWS_AT_ONCE, Product
+from graphkernels.solvers.walks.series import solve_by_series
 from graphkernels.solvers.walks.soft_labels import SoftKernel, SoftStates, SoftSteps
-from graphkernels.solvers.walks.sums import (
-    MAX_ITERATIONS,
-    SCALARS_PER_SETTING,
-    Schedule,
-    Workspace,
-    solve_by_lanczos,
-    solve_by_series,
-)
 
 Solver = Literal["dp", "lanczos", "series"]
 Part = Literal["whole", "triangle", "diagonal"]

@@ -9,8 +9,8 @@ from graphkernels.errors import ConvergenceError
 from graphkernels.execution.plan import Evaluator
 from graphkernels.solvers.walks.automata import build_automata
 from graphkernels.solvers.walks.block import Part, Solver, System, solve_block
+from graphkernels.solvers.walks.job import Schedule
 from graphkernels.solvers.walks.problem import ROUNDING, Growth, LabelSimilarity, LengthWeights, Walks
-from graphkernels.solvers.walks.sums import Schedule
 
 WIDTH = 8
 LARGE_PRODUCT = 2**20

@@ -10,7 +10,7 @@ import numpy as np
 
 from graphkernels.arrays import Floats, Ints
 from graphkernels.solvers.compiled import inner_loop, inner_step
-from graphkernels.solvers.simd import Vector, Vectors, at, full, load, store
+from graphkernels.solvers.simd import Vector, Vectors, at, load, store
 from graphkernels.solvers.walks.packs import Links
 
 MATCH = np.dtype(
