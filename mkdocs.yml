@@ -6,8 +6,10 @@ theme:
   font: false # the site needs no network
   features: [content.code.copy, navigation.sections, navigation.footer]
 
+extra_css: [site.css]
+
 nav:
-  - index.md
+  - Home: index.md
   - your-data.md
   - Reference:
       - kernels.md

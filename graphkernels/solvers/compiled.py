@@ -27,16 +27,19 @@ def compiled(function: Function) -> Function:
     return cast(Function, dispatcher)
 
 
-def inlined(function: Function) -> Function:
-    """Compile a small helper into each compiled function that calls it."""
-    return cast(Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
-
-
 def inner_loop(function: Function) -> Function:
     """Compile a helper that makes no array. It counts no references, which threads would contend for."""
-    return cast(Function, numba.njit(**_INTERNAL)(function))
+    return _internal(function, forceinline=False)
 
 
 def inner_step(function: Function) -> Function:
     """An `inner_loop` that is small enough to be copied into its callers."""
-    return cast(Function, numba.njit(forceinline=True, **_INTERNAL)(function))
+    return _internal(function, forceinline=True)
+
+
+def _internal(function: Function, forceinline: bool) -> Function:
+    dispatcher = numba.njit(forceinline=forceinline, **_INTERNAL)(function)
+    if typed_call := getattr(dispatcher, "get_call_template", None):
+        # numba would compile the function again for every constant that it is called with.
+        dispatcher.get_call_template = lambda args, kws: typed_call(tuple(map(numba.types.unliteral, args)), kws)
+    return cast(Function, dispatcher)
