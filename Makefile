@@ -9,7 +9,7 @@ compare: $(VENV)/has-core
 	$(BIN)/gk compare --kernels marginalized,gcn-rkhs --dataset MUTAG
 
 test: $(VENV)/has-test
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: $(VENV)/has-lint
 	$(BIN)/ruff check .

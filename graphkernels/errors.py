@@ -49,7 +49,7 @@ def check_number(
         ):
             return
     limits = {"above": above, "at least": at_least, "at most": at_most}
-    allowed = " and ".join(f"{words} {limit:g}" for words, limit in limits.items() if limit is not None)
+    allowed = " and ".join(f"{words} {limit:.10g}" for words, limit in limits.items() if limit is not None)
     kind = "a whole number" if whole else "a number"
     raise GraphKernelsError(f"{name} must be {kind}{', ' if allowed else ''}{allowed}; got {value!r}")
 

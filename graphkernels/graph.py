@@ -1,7 +1,7 @@
 """The immutable, validated graph that every input becomes."""
 
 import hashlib
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable
 from functools import cached_property
 from typing import Any, NoReturn
 
@@ -105,8 +105,12 @@ class Graph:
     @cached_property
     def fingerprint(self) -> str:
         """A digest of the whole content, the same in every process. Renumbering changes it."""
-        digest = hashlib.sha256()
-        for value in self.fields().values():
+        return self.digest(_FIELDS)
+
+    def digest(self, parts: Collection[str]) -> str:
+        """A digest of the vertices and edges, and of these parts alone."""
+        digest, names = hashlib.sha256(), {"n_nodes", "edges", "directed", *parts}
+        for value in (getattr(self, name) for name in _FIELDS if name in names):
             digest.update(repr(value.tolist() if isinstance(value, np.ndarray) else value).encode())
         return digest.hexdigest()[:32]
 

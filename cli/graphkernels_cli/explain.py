@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 @click.option("--top", default=10, type=click.IntRange(min=0), help="How many of the largest parts to list.")
 @click.option("--out", metavar="FILE.html", help="Also write a page with drawings.")
 @options.hardware
+@options.unread_target
 @options.reading
 def explain(
     source: Options,
@@ -48,12 +49,12 @@ def explain(
     records = [find_record(data, key) for key in (graph, other_graph) if key is not None]
     for note in filter(None, (record.note for record in records)):
         notice(note)
+    graphs = ready.graphs(data)  # refuses a file whose labels aren't the model's
     explanation: Explanation
     if other_graph is None:
         model = ready.model or saved_model(source["model"], **hardware)
         explanation = gk.explain_prediction(model, data.graphs[records[0].row], top, name=records[0].name)
     else:
-        graphs = ready.graphs(data)
         g, h = (graphs[record.row] for record in records)
         if "node_labels" in ready.kernel.reads and g.node_labels is None and h.node_labels is None:
             notice("The graphs have no vertex labels, and are compared as they are; gk similar would use degrees.")

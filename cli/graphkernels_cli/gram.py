@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 @click.option("--skip-invalid", is_flag=True, help="Leave out bad records, and list the ids that remain in K.ids.csv.")
 @options.hardware
 @options.scheduler
+@options.unread_target
 @options.reading
 def gram(
     source: Options,
@@ -50,7 +51,7 @@ def gram(
     sides = [ready.load(name, skip_invalid, reading) for name in (dataset, against) if name is not None]
     for data in sides:
         name_skipped(data)
-    rows, columns = ready.graphs(sides[0]), None if against is None else ready.graphs(sides[1])
+    rows, columns = (ready.graphs(sides[0]), None) if against is None else ready.sides(*sides)
     if "node_labels" in ready.kernel.reads and all(graph.node_labels is None for graph in rows):
         notice("The graphs have no vertex labels, and are compared as they are; compare and train would use degrees.")
     with options.cluster(scheduler) as client, progress_bar():

@@ -53,6 +53,7 @@ def train(
 @options.dataset
 @click.option("--out", required=True, metavar="FILE.csv", help="A row a record: id, prediction, score and error.")
 @options.hardware
+@options.unread_target
 @options.reading
 def predict(model: str, dataset: str, out: str, hardware: Options, reading: Options) -> None:
     """Predict with a saved model.

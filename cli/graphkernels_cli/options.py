@@ -51,6 +51,7 @@ table_format = click.option(
     default="text",
     help="The table's form.",
 )
+unread_target = click.option("--target", metavar="COLUMN", expose_value=False, help="Allowed, but no target is read.")
 params = click.option(
     "--set", "params", multiple=True, metavar="[KERNEL.]NAME=VALUE", callback=_assignments, help="Fix a parameter."
 )

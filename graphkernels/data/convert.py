@@ -188,7 +188,17 @@ def _networkx_converter(graphs: list[Any], options: Options) -> _Converter:
     names = AttributeNames()
     for graph in graphs:
         names.add(graph)
-    return choose(names, options, "gk.from_networkx(graphs, {option}={name!r}), or {option}=None").build
+    choice = choose(names, options, "gk.from_networkx(graphs, {option}={name!r}), or {option}=None")
+
+    def convert(graph: Any) -> Graph:
+        built = choice.build(graph)  # names a parallel edge, if there is one
+        if graph.is_multigraph():
+            raise GraphKernelsError(
+                "multigraphs aren't supported; this one has no parallel edges, so use nx.Graph(graph)"
+            )
+        return built
+
+    return convert
 
 
 def _naming(index: int, convert: _Converter, item: Any) -> Graph:

@@ -40,6 +40,7 @@ class Dataset:
         molecules: One SMILES a graph, if the graphs were read as molecules.
         columns: The columns or graph attributes of the file that `target` and `groups` can name.
         target: The one of them that the targets came from.
+        label_source: The TU set whose own codes the labels are, also under `same_labels`.
     """
 
     graphs: list[Graph]
@@ -54,6 +55,7 @@ class Dataset:
     molecules: list[str] | None = None
     columns: list[str] = field(default_factory=list)
     target: str | None = None
+    label_source: str | None = None
 
     def __post_init__(self) -> None:
         if not self.ids:

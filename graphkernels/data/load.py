@@ -1,7 +1,7 @@
 """Data sets by name or path: whole, in batches, or as a query."""
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -146,6 +146,28 @@ def load_query(query: PathLike, reader: Mapping[str, Any]) -> Dataset:
     return data
 
 
+def unused_options(source: PathLike, options: Mapping[str, Any]) -> list[str]:
+    """The options that the data set's format has no use for."""
+    known = _options(options)
+    return _unused(recognize(locate(source), known).options, known)
+
+
+def options_like(source: PathLike, saved: Mapping[str, Any], typed: Mapping[str, Any]) -> dict[str, Any]:
+    """The options for reading a new file as an earlier one was read. Typed ones win, and must apply to the file."""
+    options = {**saved, **typed}
+    try:
+        unused = unused_options(source, options)
+        if "smiles_column" in saved:
+            _open(source, _options(options), refuse_unused=False)
+    except GraphKernelsError:  # perhaps only because its column of SMILES has the usual name
+        if "smiles_column" not in saved or "smiles_column" in typed:
+            raise
+        return options_like(source, {name: saved[name] for name in saved if name != "smiles_column"}, typed)
+    if wrong := [name for name in unused if name in typed]:
+        raise GraphKernelsError(f"{wrong[0]} doesn't apply to {Path(source).name}; leave it out")
+    return options
+
+
 def input_files(source: PathLike, **options: Any) -> list[Path]:
     """The files that reading a data set opens, so that none is overwritten. Nothing is downloaded."""
     path = find_local(source)
@@ -165,12 +187,15 @@ def _options(given: Mapping[str, Any]) -> Options:
     return Options(**given)
 
 
+def _unused(understood: Collection[str], options: Options) -> list[str]:
+    # None, False and same_labels ask for nothing that a format could fail to give.
+    return [name for name, value in options.given().items() if value and name not in {*understood, "same_labels"}]
+
+
 def _open(source: PathLike, options: Options, refuse_unused: bool) -> Source:
     path = locate(source)
     kind = recognize(path, options)
-    # None, False and same_labels ask for nothing that a format could fail to give.
-    unused = [name for name, value in options.given().items() if value and name not in {*kind.options, "same_labels"}]
-    if unused and refuse_unused:
+    if refuse_unused and (unused := _unused(kind.options, options)):
         raise GraphKernelsError(f"{path.name} is {kind.description}, to which {unused[0]} doesn't apply; leave it out")
     return kind.read()
 
@@ -230,6 +255,7 @@ def _dataset(opened: Source, options: Options, records: list[Record], start: int
         reader=reader,
         molecules=molecules or None,
         columns=list(opened.columns),
+        label_source=opened.label_source,
     )
 
 

@@ -14,7 +14,7 @@ AUTO = "<auto>"
 Names = str | Sequence[str]
 CodeNames = str | Sequence[str] | Mapping[Any, Any]
 
-_OF_ONE_FILE = ("id_column", "node_table", "target_table")
+_OF_ONE_FILE = ("id_column", "node_table", "target_table", "same_labels")
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,7 @@ class Source:
         reader: Options for reading new files that replace those the user gave.
         separator: What separates the cells of the table that the values come from.
         id_column: The column that the ids come from, which is no default target.
+        label_source: The set whose own codes the labels are, even if the user says that they agree with another's.
     """
 
     name: str
@@ -40,3 +41,4 @@ class Source:
     reader: dict[str, Any] = field(default_factory=dict)
     separator: str = ","
     id_column: str | None = None
+    label_source: str | None = None

@@ -47,9 +47,10 @@ def read_tu(path: Path, options: Options) -> Source:
             source.notes.append(f"{kind}_names was not used: {source.name} has no {kind} label codes")
             source.reader[f"{kind}_names"] = None
     coded = any(values.dtype.kind != "O" for part, values in parts.items() if part.endswith("labels"))
+    source.label_source = source.name if coded else None
     shared = {
         "directed": bool(options.directed),
-        "label_source": source.name if coded and not options.same_labels else None,
+        "label_source": None if options.same_labels else source.label_source,
     }
     n_graphs = int(owner.max()) + 1
     first_node = np.searchsorted(owner[order], np.arange(n_graphs + 1))

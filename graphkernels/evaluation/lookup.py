@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from graphkernels.data.dataset import Dataset
-from graphkernels.data.load import iter_batches, load_dataset
+from graphkernels.data.load import iter_batches, load_dataset, options_like
 from graphkernels.errors import GraphKernelsError, check_choice
 from graphkernels.evaluation.parameters import configured, has_name, place, short_names
 from graphkernels.evaluation.registry import METHODS, expand
@@ -14,6 +14,7 @@ from graphkernels.files import PathLike
 from graphkernels.graph import Graph
 from graphkernels.kernels.base import Kernel
 from graphkernels.kernels.combinations import Normalized
+from graphkernels.kernels.comparable import check_both_labelled
 from graphkernels.models.predicting import TrainedModel
 from graphkernels.models.saving import load_model
 
@@ -29,7 +30,7 @@ class ReadyKernel:
         """Read graphs without their targets; for a model, as its training graphs were read."""
         if self.model is None:
             return load_dataset(source, with_targets=False, skip_invalid=skip_invalid, **options)
-        data = next(iter_batches(source, sys.maxsize, **self.model.reader | dict(options)))
+        data = next(iter_batches(source, sys.maxsize, **options_like(source, self.model.reader, options)))
         if data.skipped and not (skip_invalid and data.graphs):
             first = data.skipped[0]
             raise GraphKernelsError(
@@ -37,6 +38,12 @@ class ReadyKernel:
                 f"{first.reason}; mend them, or leave them out with --skip-invalid"
             )
         return data
+
+    def sides(self, first: Dataset, second: Dataset) -> tuple[list[Graph], list[Graph]]:
+        """The `graphs` of two data sets that are to be compared with each other."""
+        rows, columns = self.graphs(first), self.graphs(second)
+        check_both_labelled([(first.name, rows), (second.name, columns)], self.kernel.reads)
+        return rows, columns
 
     def graphs(self, data: Dataset) -> list[Graph]:
         """The graphs as the kernel must see them."""

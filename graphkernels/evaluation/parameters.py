@@ -8,6 +8,7 @@ from typing import Any
 
 from sklearn.base import clone
 
+from graphkernels.data.cells import plain_value
 from graphkernels.errors import GraphKernelsError, check_choice
 from graphkernels.execution.runner import thread_count
 from graphkernels.kernels.base import Kernel
@@ -36,8 +37,9 @@ def parse_assignments(texts: Iterable[str], lists: bool = False) -> Setting:
 
 
 def _parse(text: str) -> Any:
+    """JSON keys are text, so those that spell a whole number become one, as labels and classes in files do."""
     try:
-        return json.loads(text)
+        return json.loads(text, object_hook=lambda pairs: {plain_value(key): value for key, value in pairs.items()})
     except ValueError:
         if text.startswith("[") and text.endswith("]"):
             return [_parse(word.strip()) for word in text[1:-1].split(",")]
@@ -102,6 +104,11 @@ def place(model: Any, n_jobs: int | None, device: str | None) -> None:
 
 def fill(model: Any, name: str, value: Any, only_unset: bool = False) -> None:
     """Set every parameter of this name, at any depth."""
-    for path, current in model.get_params().items():
+    params = model.get_params()
+    holders = {"": model} | {f"{path}__": each for path, each in params.items()}
+    frozen = tuple(prefix for prefix, each in holders.items() if getattr(each, "frozen_", False))
+    for path, current in params.items():
+        if name == "random_state" and path.startswith(frozen):
+            continue  # it will never draw again
         if path.rpartition("__")[2] == name and not (only_unset and current is not None):
             model.set_params(**{path: value})

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
 
 from graphkernels.errors import GraphKernelsError
 from graphkernels.evaluation.method import LOW_RANK, PENALTIES, Method
@@ -133,13 +133,20 @@ def _is_estimator(method: Any) -> bool:
 
 
 def _refuse_leak(model: Any, problem: Problem) -> None:
-    held = [each for each in (model, *model.get_params().values()) if isinstance(each, Kernel) and each.frozen_]
-    seen = {print_ for kernel in held for part in kernel.parts() for print_ in getattr(part, "trained_on_", ())}
-    if not seen:
-        return
-    pairs = zip(problem.graphs, problem.dataset.graphs, strict=True)
-    if shared := sum(used.fingerprint in seen or read.fingerprint in seen for used, read in pairs):
+    held = [kernel for kernel in _kernels_in(model) if kernel.frozen_]
+    seen = [kernel.has_seen(graphs) for kernel in held for graphs in (problem.graphs, problem.dataset.graphs)]
+    if shared := int(np.any(seen, axis=0).sum()):
         raise GraphKernelsError(
             f"the frozen kernel was trained on {shared:,} graphs of {problem.dataset.name}, so its score would be "
             "inflated; pass it unfrozen, to be fitted in each fold, or train it on other graphs"
         )
+
+
+def _kernels_in(value: Any) -> Iterator[Kernel]:
+    """The kernels anywhere in a model's parameters, in lists and search grids too."""
+    if isinstance(value, Kernel):
+        yield value
+    if isinstance(value, BaseEstimator):
+        value = value.get_params(deep=False)
+    for item in value.values() if isinstance(value, Mapping) else value if isinstance(value, list | tuple) else ():
+        yield from _kernels_in(item)

@@ -45,7 +45,7 @@ def most_similar(kernel: Kernel, queries: list[Graph], graphs: list[Graph], top:
 
 def similar_table(ready: ReadyKernel, queries: Dataset, data: Dataset, top: int) -> Table:
     """A row for each query and each of its neighbours, by id."""
-    asked, graphs, notes = ready.graphs(queries), ready.graphs(data), []
+    (asked, graphs), notes = ready.sides(queries, data), []
     if ready.model is None and all(graph.node_labels is None for graph in asked + graphs):
         asked, graphs = label_by_degree(asked), label_by_degree(graphs)
         notes.append("The graphs have no vertex labels, so they were labelled by degree.")

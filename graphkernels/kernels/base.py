@@ -10,11 +10,12 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.exceptions import NotFittedError
 
-from graphkernels.arrays import Floats
+from graphkernels.arrays import Bools, Floats
 from graphkernels.data.convert import GraphLike, as_graphs
 from graphkernels.errors import GraphKernelsError
 from graphkernels.execution.plan import Evaluator, compute_diagonal, compute_matrix, require_matrix_memory
 from graphkernels.graph import Graph
+from graphkernels.kernels.comparable import check_comparable
 from graphkernels.kernels.evaluators import PairByPair, Stacked
 from graphkernels.kernels.label_kernels import LabelKernel
 
@@ -59,7 +60,7 @@ class Kernel(TransformerMixin, BaseEstimator):
 
     def prepare_grid(self, graphs: list[Graph], parameter: str, values: Sequence[Any]) -> Evaluator:
         """The same for several values of one parameter."""
-        return Stacked([self.varied(parameter, value).prepare(graphs) for value in values])
+        return Stacked([self.varied(parameter, value).bind(graphs) for value in values])
 
     def learn(self, graphs: list[Graph], targets: np.ndarray | None) -> None:
         """Set the fitted state, in attributes that end in an underscore and hold arrays and built-in values."""
@@ -170,7 +171,7 @@ class Kernel(TransformerMixin, BaseEstimator):
             raise NotFittedError(f"{type(self).__name__} depends on training data; call fit(graphs, targets) first")
         if self.reads & {"node_labels", "edge_labels"}:
             learned = [part for part in self.parts() if part.requires_fit and part.__sklearn_is_fitted__()]
-            check_label_sources(graphs + [graph for part in learned for graph in part.graphs_[:1]])
+            check_comparable(graphs + [graph for part in learned for graph in part.graphs_[:1]], self.reads)
         return graphs
 
     # scikit-learn's protocol
@@ -187,7 +188,7 @@ class Kernel(TransformerMixin, BaseEstimator):
         elif self.requires_fit:
             if not training:
                 raise GraphKernelsError(f"{type(self).__name__} can't be fitted on no graphs")
-            check_label_sources(training)
+            check_comparable(training, self.reads)
             self.learn(training, targets)
             return self.mark_trained(training)
         self.graphs_ = training
@@ -195,8 +196,18 @@ class Kernel(TransformerMixin, BaseEstimator):
 
     def mark_trained(self, graphs: list[Graph]) -> Self:
         """Record the graphs that `learn` has seen, so that a comparison can refuse to test on them."""
-        self.graphs_, self.trained_on_ = graphs, [graph.fingerprint for graph in graphs]
+        reads = self.reads
+        self.graphs_, self.trained_on_ = graphs, [graph.digest(reads) for graph in graphs]
         return self
+
+    def has_seen(self, graphs: list[Graph]) -> Bools:
+        """For each graph, whether training saw it, or one that differs only in parts that aren't read."""
+        seen = np.zeros(len(graphs), bool)
+        for part in self.parts():
+            if known := set(getattr(part, "trained_on_", ())):
+                reads = part.reads
+                seen |= np.array([graph.digest(reads) in known for graph in graphs], bool)
+        return seen
 
     def transform(self, graphs: Iterable[GraphLike]) -> Floats:
         """`gram(graphs, training graphs)`."""
@@ -215,7 +226,7 @@ class Kernel(TransformerMixin, BaseEstimator):
         return self
 
     def varied(self, parameter: str, value: Any) -> Self:
-        """A copy, with any fitted state, in which one parameter is changed."""
+        """A copy in which one parameter is changed."""
         return copy.deepcopy(self).set_params(**{parameter: value})
 
     def parts(self) -> Iterator["Kernel"]:
@@ -223,7 +234,14 @@ class Kernel(TransformerMixin, BaseEstimator):
         yield self
 
     def set_params(self, **params: Any) -> Self:
-        """Set parameters. `node_kernel__mismatch=0.5` replaces the label kernel, which other kernels may share."""
+        """Set parameters. A kernel that has learned must then be fitted again, unless only its hardware changed.
+
+        `node_kernel__mismatch=0.5` replaces the label kernel, which other kernels may share.
+        """
+        changes = [key for key in params if key.rpartition("__")[2] not in ("n_jobs", "device")]
+        outdated = bool(changes) and hasattr(self, "trained_on_")
+        if outdated and self.frozen_:
+            raise GraphKernelsError(f"{changes[0]} of a frozen kernel can't be changed; set it before fitting")
         current = self.get_params(deep=False) | params
         for key in list(params):
             name, _, field = key.partition("__")
@@ -232,7 +250,10 @@ class Kernel(TransformerMixin, BaseEstimator):
                     allowed = ", ".join(self.get_params())
                     raise GraphKernelsError(f"{type(self).__name__} has no parameter {key!r}; it has {allowed}")
                 current[name] = params[name] = label_kernel.with_parameter(field, params.pop(key))
-        return super().set_params(**params)
+        super().set_params(**params)
+        for name in [name for name in vars(self) if outdated and name.endswith("_")]:
+            delattr(self, name)
+        return self
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "graphs_")
@@ -260,21 +281,3 @@ class Kernel(TransformerMixin, BaseEstimator):
 def fitted_clone(kernel: Kernel, graphs: list[Graph], targets: ArrayLike | None) -> Kernel:
     """What anything that holds a kernel fits in its place, so that the caller's kernel is never changed."""
     return clone(kernel).fit(graphs, targets)
-
-
-def check_label_sources(graphs: list[Graph]) -> None:
-    """Refuse graphs whose labels are the private codes of different data sets, or are codes beside names."""
-    sources = sorted({graph.label_source for graph in graphs if graph.label_source is not None})
-    if len(sources) > 1:
-        raise GraphKernelsError(
-            f"the labels of {' and '.join(sources)} are each set's own codes, so equal numbers may mean different "
-            "things; name the codes (node_names=, --node-names), or say that they agree "
-            "(same_labels=True, --same-labels)"
-        )
-    uncoded = (graph.node_labels for graph in graphs if graph.label_source is None and graph.node_labels)
-    coded = (graph.node_labels for graph in graphs if graph.label_source is not None and graph.node_labels)
-    if sources and any(isinstance(a[0], str) for a in uncoded) and not all(isinstance(a[0], str) for a in coded):
-        raise GraphKernelsError(
-            f"the labels of {sources[0]} are its own codes and the other graphs' are names, so none would match; "
-            "name the codes (node_names= and edge_names=, --node-names and --edge-names)"
-        )

@@ -39,9 +39,6 @@ class Standardized(Transforming):
     def requires_fit(self) -> bool:
         return True
 
-    def is_ready(self) -> bool:
-        return self.__sklearn_is_fitted__()
-
     def learn(self, graphs: list[Graph], targets: np.ndarray | None) -> None:
         batch, self.scaling_ = Batch(graphs), {}
         if "node_attributes" in self.reads:

@@ -74,6 +74,18 @@ class Transforming(Wrapper, ABC):
     def grid_parameter(self) -> str | None:
         return self.kernel.grid_parameter and f"kernel__{self.kernel.grid_parameter}"
 
+    def check_parameters(self) -> None:
+        super().check_parameters()
+        if any(part.frozen_ and part.requires_fit for part in self.kernel.parts()):
+            raise GraphKernelsError(
+                f"{type(self).__name__} changes the graphs, so a frozen kernel inside it has learned from others; "
+                "fit and freeze the outer kernel instead"
+            )
+
+    def is_ready(self) -> bool:
+        # What the inner kernel may have learned by itself was from graphs that weren't transformed.
+        return Kernel.is_ready(self)
+
     def learn(self, graphs: list[Graph], targets: np.ndarray | None) -> None:
         if self.kernel.requires_fit:
             super().learn(self.transformed(graphs), targets)

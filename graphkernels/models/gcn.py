@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from graphkernels.arrays import Floats
 from graphkernels.data.convert import GraphLike, as_graphs
-from graphkernels.kernels.base import check_label_sources
+from graphkernels.kernels.comparable import check_comparable
 from graphkernels.kernels.gcn import GCNKernel, GCNSettings
 from graphkernels.models.expansion import ExpansionClassifier, ExpansionModel, ExpansionRegressor
 from graphkernels.targets import encode_classes, real_targets
@@ -31,7 +31,7 @@ class _EndToEnd(GCNSettings, ExpansionModel):
         for kernel in kernels:
             kernel.check_parameters()
         training = as_graphs(graphs)
-        check_label_sources(training)
+        check_comparable(training, {"node_labels"})
         targets = objective_targets(y, len(training), cls._regression)
         trained = train_kernels(kernels, training, targets, cls._regression)
         for model, kernel, coefficients in zip(models, kernels, trained, strict=True):

@@ -17,7 +17,7 @@ from graphkernels.errors import ConvergenceError, check_choice, check_number, im
 from graphkernels.execution.progress import advance
 from graphkernels.execution.runner import stop_if_cancelled
 from graphkernels.graph import Graph
-from graphkernels.kernels.base import check_label_sources
+from graphkernels.kernels.comparable import check_comparable
 from graphkernels.kernels.features import in_name_order
 from graphkernels.solvers.devices import resolve_device
 from graphkernels.targets import decide, encode_classes
@@ -124,7 +124,7 @@ class NeuralBaseline(ClassifierMixin, BaseEstimator):
         from graphkernels.models.neural_networks import initialize
 
         training = as_graphs(graphs)
-        check_label_sources(training)
+        check_comparable(training, {"node_labels"})
         classes, codes = encode_classes(y, len(training))
         batch, device = Batch(training), resolve_device(self.device)
         labels, largest = in_name_order(batch.node_labels).values, max(graph.n_nodes for graph in training)
@@ -195,7 +195,7 @@ class NeuralBaseline(ClassifierMixin, BaseEstimator):
         from graphkernels.models.neural_inputs import Inputs
 
         checked, device = as_graphs(graphs), resolve_device(self.device)
-        check_label_sources([*checked, Graph(1, label_source=self.label_source_)])
+        check_comparable([*checked, Graph(1, label_source=self.label_source_)])
         network = self._network(len(self.labels_), self.max_nodes_, len(self.classes_)).to_empty(device=device)
         network.eval().load_state_dict({name: torch.tensor(value) for name, value in self.weights_.items()})
         inputs = Inputs(Batch(checked), self.labels_, network.body.aggregations, device)

@@ -12,13 +12,14 @@ from graphkernels.arrays import Floats
 from graphkernels.data.convert import GraphLike, as_graphs
 from graphkernels.data.dataset import Dataset, Task
 from graphkernels.data.labelling import label_by_degree
-from graphkernels.data.load import iter_batches
+from graphkernels.data.load import iter_batches, options_like
 from graphkernels.errors import GraphKernelsError
 from graphkernels.files import PathLike
 from graphkernels.graph import Graph
 from graphkernels.models.expansion import Expansion
 from graphkernels.targets import decide
 
+_BONDS = frozenset({"single", "double", "triple", "aromatic"})
 _LABEL_PARTS = ("node_labels", "edge_labels")
 
 
@@ -60,14 +61,15 @@ class TrainedModel:
         parts = [part for part in _LABEL_PARTS if part in reads and not (label_by_degree and part == "node_labels")]
         labels = {part: _labels(dataset.graphs, part) for part in parts}
         coded = any(seen - {None} for seen in labels.values())
-        source = next((graph.label_source for graph in dataset.graphs if graph.label_source and coded), None)
+        sources = (dataset.label_source, *(graph.label_source for graph in dataset.graphs))
+        source = next(filter(None, sources), None) if coded else None
         return cls(estimator, task, dict(dataset.reader), label_by_degree, labels, source, dataset.ids, info or {})
 
     def prepared(self, graphs: Iterable[GraphLike]) -> list[Graph]:
         """The graphs as the estimator takes them. Refuses those whose labels can't mean what the training set's did."""
         new = as_graphs(graphs)
         self._check_shared_labels([new])
-        return self._labelled(new)
+        return self.labelled(new)
 
     def predict(self, graphs: Iterable[GraphLike]) -> np.ndarray:
         """The class or the number of each graph."""
@@ -86,7 +88,8 @@ class TrainedModel:
     def _scores(self, graphs: list[Graph]) -> Floats:
         return (self.estimator.predict if self.task == "regression" else self.estimator.decision_function)(graphs)
 
-    def _labelled(self, graphs: list[Graph]) -> list[Graph]:
+    def labelled(self, graphs: list[Graph]) -> list[Graph]:
+        """`prepared`, for single records of a file, which need not share a label with the training set."""
         for graph in graphs if self.label_source else ():
             if graph.label_source not in (None, self.label_source):
                 raise GraphKernelsError(
@@ -109,7 +112,8 @@ class TrainedModel:
             if not strangers:
                 break
         for part, labels in strangers.items():
-            if labels:
+            # Benzene has no bond in common with alkanes, and yet both were read in the same way.
+            if labels and (_BONDS.isdisjoint(labels) or _BONDS.isdisjoint(self.labels[part])):
                 kind = part.removesuffix("_labels")
                 raise GraphKernelsError(
                     f"the data shares no {kind} label with the training set: it has {_some(labels)}, and the model "
@@ -140,7 +144,7 @@ def predict_file(model: Any, source: PathLike, batch_size: int = 1024, **options
             set's codes. A record that can't be read, or that the kernel refuses, gets a row with the `error`.
     """
     trained = as_trained(model)
-    options = trained.reader | options
+    options = options_like(source, trained.reader, options)
     batches = iter_batches(source, batch_size, **options)
     first = next(batches)
 
@@ -149,11 +153,11 @@ def predict_file(model: Any, source: PathLike, batch_size: int = 1024, **options
         if len(first.graphs) + len(first.skipped) == batch_size:  # only now is the file read a second time
             yield from (batch.graphs for batch in iter_batches(source, batch_size, **options))
 
-    trained._labelled(first.graphs)
+    trained.labelled(first.graphs)
     trained._check_shared_labels(all_graphs())
     start = 0
     for batch in chain([first], batches):
-        rows = _predict(trained, batch.ids, trained._labelled(batch.graphs))
+        rows = _predict(trained, batch.ids, trained.labelled(batch.graphs))
         for skipped in batch.skipped:
             rows.insert(skipped.position - start, Prediction(skipped.id, error=f"{skipped.place}: {skipped.reason}"))
         start += len(rows)

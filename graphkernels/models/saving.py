@@ -6,6 +6,7 @@ The array `json` is UTF-8 text, {"model": ..., "graphs": ...} as `Encoder` write
 
 import hashlib
 import json
+import os
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +35,8 @@ def save_model(model: Any, path: PathLike) -> None:
     Raises:
         GraphKernelsError: If the model holds a Python function or a class from elsewhere.
     """
+    if isinstance(model, str | os.PathLike):
+        raise GraphKernelsError("the model comes first: save_model(model, path)")
     writer = _Writer()
     try:
         document = {"model": writer.encode(model), "graphs": writer.encode(pack_graphs(writer.graphs))}

@@ -21,6 +21,7 @@ from graphkernels.targets import (
     one_against_rest,
 )
 
+_ON_THE_BOUNDARY = 1e-7
 _QP_IS_QUICK = 300
 _INTERIOR_IS_POSSIBLE = 8000
 
@@ -124,6 +125,7 @@ def svc_path(
                 bound_matters = bool((np.abs(solution.coefficients) > 0.999 * bounds).any())
                 coefficients, intercept = centred.restore(solution.coefficients, np.array(solution.bias))
             scores[step, :, output] = test_gram @ coefficients + intercept
+    scores[np.abs(scores) < _ON_THE_BOUNDARY] = 0  # or rounding would pick the class
     return drop_single_output(scores)
 
 

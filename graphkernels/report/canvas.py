@@ -46,7 +46,7 @@ def canvas(ax: Axes | None, width: float, height: float) -> tuple[Figure, Axes]:
         ax = FigureCanvasAgg(_NotebookFigure((width, height), layout="constrained")).figure.add_subplot()
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[:].set_color(GREY)
-    ax.tick_params(color=GREY, labelcolor=INK, labelsize=FONT - 1)
+    ax.tick_params(which="both", color=GREY, labelcolor=INK, labelsize=FONT - 1)
     return ax.figure.figure, ax
 
 

@@ -148,8 +148,7 @@ def training_note(kernel: Kernel, graphs: list[Graph]) -> str:
     trained_on = max((getattr(part, "trained_on_", []) for part in kernel.parts()), key=len)
     if not trained_on:
         return ""
-    known = set(trained_on)
-    seen = sum(graph.fingerprint in known for graph in graphs)
+    seen = int(kernel.has_seen(graphs).sum())
     return f"trained on {len(trained_on):,} graphs, {seen:,} of these among them"
 
 

@@ -148,7 +148,7 @@ def explain_prediction(
     check_number("top", top, at_least=0, whole=True)
     trained, [given] = as_trained(model), as_graphs([graph])
     expansion = trained.expansion()
-    seen = trained.prepared([given])[0] if trained is model else given
+    seen = trained.labelled([given])[0] if trained is model else given
     shares = expansion.kernel.vertex_contributions(seen, expansion.graphs)
     scores = expansion.scores([seen])
     output = int(scores.argmax())

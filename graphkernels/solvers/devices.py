@@ -1,6 +1,8 @@
-"""Choosing the torch device."""
+"""Where torch runs."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from graphkernels.errors import GraphKernelsError
@@ -27,6 +29,20 @@ def resolve_device(name: str) -> "torch.device":
         found = f"{count} CUDA devices" if torch.version.cuda else "none: this build of torch has no CUDA support"
         raise GraphKernelsError(f"the device {name} was asked for, and torch finds {found}; use the device cpu or auto")
     return device
+
+
+@contextmanager
+def training_on_one_core() -> Iterator[None]:
+    """Enable gradients, and keep this thread's small torch operations off the cores where other tasks run.
+
+    OpenMP's limit belongs to the calling thread, so no other thread sees it.
+    """
+    import torch
+    from threadpoolctl import ThreadpoolController
+
+    torch.get_num_threads()  # torch sets a thread's limit on first use, which would undo ours
+    with ThreadpoolController().select(user_api="openmp").limit(limits=1), torch.enable_grad():
+        yield
 
 
 def batch_bytes(device: "torch.device") -> int:

@@ -34,7 +34,8 @@ def test_gram_draws_its_matrix(out, plot, start):
 def test_a_picture_of_a_learned_kernel_says_what_it_was_trained_on(mutag):
     gk.save_model(gk.GCNKernelSVC(epochs=1, random_state=0).fit(mutag.graphs[:10], mutag.targets[:10]), "m.gk")
     run("gram --model m.gk --dataset MUTAG --normalize --out K.npy --plot K.svg")
-    seen = sum(graph in mutag.graphs[:10] for graph in mutag.graphs)
+    as_read = [graph.replace(edge_labels=None) for graph in mutag.graphs]
+    seen = sum(graph in as_read[:10] for graph in as_read)
     assert f"trained on 10 graphs, {seen} of these" in Path("K.svg").read_text(encoding="utf-8")
 
 

@@ -54,6 +54,7 @@ def test_graphs_pass_without_importing_other_libraries():
         (network({"a": {"label": "C"}, "b": {}}), "graph 1: vertex 'b' has no value for 'label'"),
         (network({"a": {"atom": "C"}}), r"'atom'.*gk.from_networkx\(graphs, node_label='atom'\)"),
         (network({}, [("a", "b", {"bond": 1, "weight": 1})]), r"attributes 'bond',.*edge_label='bond'"),
+        (nx.MultiGraph([("a", "b")]), "graph 1: multigraphs aren't supported"),
         (nx.MultiGraph([("a", "b"), ("b", "a")]), r"graph 1: edge \('a', 'b'\) occurs twice"),
         (network({}, [("a", "b", {"weight": np.nan})]), r"graph 1: edge \('a', 'b'\).*NaN"),
         (network({}, [("a", "b", {"weight": np.inf})]), r"graph 1: edge \('a', 'b'\) has weight inf"),

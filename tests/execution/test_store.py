@@ -12,7 +12,7 @@ import zarr
 import graphkernels as gk
 from tests.samples import G, H, random_graphs
 
-GRAPHS, KERNEL = random_graphs(0, 200), gk.VertexHistogramKernel(n_jobs=1)
+GRAPHS, KERNEL = random_graphs(0, 300), gk.VertexHistogramKernel(n_jobs=1)
 BLOCKS = 10
 
 
@@ -34,7 +34,7 @@ def contents(folder):
     return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
 
 
-@pytest.mark.parametrize("others", [None, GRAPHS[:70]], ids=["symmetric", "rectangular"])
+@pytest.mark.parametrize("others", [None, GRAPHS[:100]], ids=["symmetric", "rectangular"])
 @pytest.mark.parametrize("kernel", [gk.Normalized(gk.MarginalizedKernel()), 0 * KERNEL], ids=["walks", "zeros"])
 def test_a_plain_zarr_reader_gets_the_matrix(tmp_path, kernel, others):
     assert gk.write_gram(kernel, GRAPHS, tmp_path / "K.zarr", others) == (BLOCKS if others is None else 8)
@@ -58,7 +58,7 @@ def test_a_killed_run_loses_only_the_blocks_in_flight(tmp_path):
         import sys, graphkernels as gk
         from tests.samples import random_graphs
         with gk.report_progress(lambda description, done, total: done == 5 and input("halfway\\n")):
-            gk.write_gram(gk.VertexHistogramKernel(), random_graphs(0, 200), sys.argv[1])
+            gk.write_gram(gk.VertexHistogramKernel(), random_graphs(0, 300), sys.argv[1])
     """
     command, pipes = [sys.executable, "-c", code, tmp_path / "K.zarr"], subprocess.PIPE
     with subprocess.Popen(command, stdin=pipes, stdout=pipes, text=True, cwd=Path(__file__).parents[2]) as run:

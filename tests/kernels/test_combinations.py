@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import GridSearchCV
 
 import graphkernels as gk
 from tests.samples import G, H, complete, molecule, path, random_graphs
@@ -89,3 +91,40 @@ def test_the_codes_of_two_data_sets_are_never_compared():
         WALKS(ours, G)
     with pytest.raises(gk.GraphKernelsError, match="PTC_FM and PTC_MR"):
         gk.Normalized(gk.GCNKernel(epochs=1)).fit([ours, ours], [0, 1]).gram([theirs])
+
+
+def test_edge_codes_beside_edge_names_are_refused_where_they_are_read():
+    coded = path(3, node_labels="CCO", edge_labels=[1, 1], label_source="TOY")
+    with pytest.raises(gk.GraphKernelsError, match="edge labels of TOY are its own codes"):
+        WALKS(G, coded)
+    assert COUNTS(G, coded) == 5
+
+
+def test_changing_a_parameter_discards_what_was_learned():
+    kernel = gk.MorganLabels(gk.PatternDiscoveryKernel()).fit(GRAPHS)
+    assert kernel.set_params(kernel__n_jobs=1).is_ready()
+    with pytest.raises(NotFittedError):
+        kernel.gram_grid(GRAPHS, "kernel__min_support", [0.1, 0.9])
+    with pytest.raises(NotFittedError):
+        kernel.set_params(order=2).gram(GRAPHS)
+    with pytest.raises(gk.GraphKernelsError, match="order of a frozen kernel"):
+        kernel.fit(GRAPHS).freeze().set_params(order=1)
+
+
+def test_what_was_learned_from_untransformed_graphs_is_not_used():
+    mined = gk.PatternDiscoveryKernel().fit(GRAPHS)
+    with pytest.raises(NotFittedError):
+        gk.MorganLabels(mined).gram(GRAPHS)
+    with pytest.raises(gk.GraphKernelsError, match="freeze the outer kernel"):
+        gk.MorganLabels(mined.freeze()).fit(GRAPHS)
+
+
+def test_a_frozen_kernel_knows_its_graphs_whatever_else_they_carry(mutag):
+    graphs, y = mutag.graphs[:30], mutag.targets[:30]
+    frozen = gk.GCNKernel(epochs=1).fit(graphs, y).freeze()
+    bare = [graph.replace(edge_labels=None) for graph in graphs]
+    for method in frozen, GridSearchCV(gk.KernelSVC(WALKS), {"kernel": [frozen]}):
+        with pytest.raises(gk.GraphKernelsError, match="trained on 30 graphs"):
+            gk.compare([method], bare, y, folds=2)
+    unseen = np.flatnonzero(~frozen.has_seen(mutag.graphs))
+    assert gk.compare([frozen], [mutag.graphs[i] for i in unseen], mutag.targets[unseen], folds=2).results[0].mean > 0.6

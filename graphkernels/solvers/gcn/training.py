@@ -1,17 +1,16 @@
 """End-to-end training of several models at once: exactly in full batches, or on Fourier features in mini-batches."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
 import torch
-from threadpoolctl import ThreadpoolController
 from torch import Tensor
 
 from graphkernels.arrays import Floats
 from graphkernels.execution.progress import advance
 from graphkernels.execution.runner import stop_if_cancelled
+from graphkernels.solvers.devices import training_on_one_core
 from graphkernels.solvers.gcn.colours import Colours
 from graphkernels.solvers.gcn.gaussian import FusedProduct, TiledProduct
 from graphkernels.solvers.gcn.network import Network
@@ -19,8 +18,6 @@ from graphkernels.solvers.gcn.optimiser import Optimiser, Stacked
 
 INSENSITIVITY = 0.1
 """A regression error below this many standard deviations of the targets costs nothing."""
-
-_THREAD_POOLS = ThreadpoolController().select(user_api="openmp")
 
 
 class Objective(NamedTuple):
@@ -55,7 +52,7 @@ class ExactLoss:
 def train_exactly(loss: ExactLoss, optimiser: Optimiser, epochs: int, learning_rate: float) -> Tensor:
     """Full-batch Adam. Returns the (epochs, models) losses."""
     curve = []
-    with _on_one_core():
+    with training_on_one_core():
         for _ in _epochs(epochs):
             losses = loss(optimiser.parameters)
             optimiser.step(losses.sum(), learning_rate)
@@ -79,7 +76,7 @@ def train_in_batches(
     like, model = optimiser.flat, optimiser.parameters
     networks = [(Network(colours, like), like.new_tensor(objective.targets[graphs])) for graphs, colours in batches]
     directions, curve = like.new_tensor(frequencies), []
-    with _on_one_core():
+    with training_on_one_core():
         for epoch in _epochs(epochs):
             total = like.new_zeros(1)
             for network, targets in (networks[index] for index in rng.permutation(len(networks))):
@@ -112,14 +109,3 @@ def _epochs(epochs: int) -> Iterator[int]:
         advance("Training", epoch, epochs)
         yield epoch
     advance("Training", epochs, epochs)
-
-
-@contextmanager
-def _on_one_core() -> Iterator[None]:
-    """Keep this thread's torch operations off the other cores, where folds or shares of the Gaussian sums run.
-
-    OpenMP's limit belongs to the calling thread, so no other thread sees it.
-    """
-    torch.get_num_threads()  # torch sets a thread's limit on first use, which would undo ours
-    with _THREAD_POOLS.limit(limits=1), torch.enable_grad():
-        yield
