@@ -3,7 +3,7 @@
 from functools import cache
 
 import numpy as np
-from rdkit import Chem
+from rdkit import Chem, rdBase
 from rdkit.Chem import rdFingerprintGenerator
 from scipy.spatial.distance import cdist
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
@@ -33,7 +33,8 @@ def baseline(name: str, data: gk.Dataset, regression: bool) -> object:
 
     @cache
     def fingerprint(text: str) -> np.ndarray:
-        return _GENERATOR.GetCountFingerprintAsNumPy(Chem.MolFromSmiles(text))
+        with rdBase.BlockLogs():
+            return _GENERATOR.GetCountFingerprintAsNumPy(Chem.MolFromSmiles(text))
 
     def counts(graphs: list[gk.Graph]) -> np.ndarray:
         return np.array([fingerprint(smiles[id(graph)]) for graph in graphs], float)

@@ -99,7 +99,7 @@ def resume(dataset: str) -> None:
 @main.command()
 @_dataset
 @_kernels
-@click.option("--folds", default=5)
+@click.option("--folds", default=3)
 def accuracy(dataset: str, kernels: list[str], folds: int) -> None:
     """Exact against approximate on the same folds, and the reported residual against the true one."""
     data = gk.load_dataset(dataset)
