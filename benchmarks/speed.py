@@ -199,7 +199,8 @@ def commands() -> None:
             ("One pair of sparse 3,000-vertex graphs", 3, ("python", "-c", LARGE_PAIR)),
         ]:
             usage = sorted(run_process(*command) for _ in range(repeats))[repeats // 2]
-            row(work, duration(usage.seconds), f"{usage.gigabytes:.2f} GB")
+            # A child's peak counts this process too, which would be all that --help shows.
+            row(work, duration(usage.seconds), "" if "--help" in command else f"{usage.gigabytes:.2f} GB")
 
 
 def molecules() -> None:

@@ -3,6 +3,7 @@
 G is symmetric, so only its upper half is made, and each strip serves both its rows and its columns.
 """
 
+import threading
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -30,6 +31,7 @@ from graphkernels.solvers.simd import Vectors, at, empty_vectors, exp2, full, if
 _SHARED_FROM = 2_000_000
 """The entries of G from which a pass is worth sharing among threads."""
 _SHARES = 8
+_kept = threading.local()
 
 
 class Mixture(NamedTuple):
@@ -91,7 +93,16 @@ def _in_shares(share: Callable[[int, int], list[np.ndarray]], mixture: Mixture, 
 
 
 def _scratch(mixture: Mixture) -> _Scratch:
+    """This thread's scratch arrays, kept from one epoch to the next. Each pass leaves its sums cleared."""
     (size, _, axes), outputs, scalar = mixture.points.shape, mixture.weights.shape[2], mixture.points.dtype
+    shape = size, axes, outputs, scalar
+    if getattr(_kept, "shape", None) != shape or _kept.scratch.stop_flag[0]:
+        _kept.shape, _kept.scratch = shape, _new_scratch(*shape)
+    _kept.scratch = _kept.scratch._replace(stop_flag=stop_flag())
+    return _kept.scratch
+
+
+def _new_scratch(size: int, axes: int, outputs: int, scalar: np.dtype) -> _Scratch:
     tables = (new_table(size, height, scalar) for height in (axes + 1, axes + 1, outputs, outputs, outputs))
     strips = np.split(empty_vectors(4 * ROWS * TILE, vectors_of(scalar)), 4)
     return _Scratch._make([*tables, *strips, np.empty(axes, np.int64), stop_flag()])

@@ -48,10 +48,8 @@ class _Multiply(torch.autograd.Function):
 
 
 def _sum_bags(x: Tensor, columns: Tensor, first: Tensor, weights: Tensor) -> Tensor:
-    table = x.detach().contiguous().view(len(x), -1)
-    sums = torch.nn.functional.embedding_bag(
-        columns, table, first, mode="sum", per_sample_weights=weights, include_last_offset=True
-    )
+    table = x.detach().contiguous().flatten(1)
+    sums = torch.embedding_bag(table, columns, first, per_sample_weights=weights, include_last_offset=True)[0]
     return sums.view(-1, *x.shape[1:])
 
 

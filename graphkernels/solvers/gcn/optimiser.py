@@ -46,6 +46,9 @@ class Optimiser:
         self.leaves = [
             piece.view(array.shape).detach().requires_grad_() for piece, array in zip(pieces, arrays, strict=True)
         ]
+        self._gradient = torch.zeros_like(self.flat)
+        for leaf, piece in zip(self.leaves, self._gradient.split([array.size for array in arrays]), strict=True):
+            leaf.grad = piece.view(leaf.shape)
         sigmas, betas, coefficients, *layers = self.leaves
         self.parameters = Stacked(layers[: len(layers) // 2], layers[len(layers) // 2 :], sigmas, betas, coefficients)
         self._projected = pieces[:2]
@@ -55,9 +58,8 @@ class Optimiser:
 
     def step(self, loss: Tensor, learning_rate: float) -> None:
         """Take one step down the gradient, then project σ and β."""
-        gradient = torch.cat(
-            [part.reshape(-1) for part in torch.autograd.grad(loss, self.leaves, materialize_grads=True)]
-        )
+        gradient = self._gradient.zero_()
+        loss.backward(inputs=self.leaves)
         self._steps += 1
         self._mean.lerp_(gradient, 1 - _MEAN_DECAY)
         self._square.lerp_(gradient.square_(), 1 - _SQUARE_DECAY)
