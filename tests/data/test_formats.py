@@ -70,10 +70,10 @@ def folder(write, suffix, text_of):
 TABLE = [("smiles", "y"), *zip(SMILES, TARGETS, strict=True)]
 FORMATS = {
     "csv": (lambda write: write("m.csv", lines(TABLE)), {}),
-    "tsv.gz": (lambda write: write("m.TSV.gz", gzip.compress(lines(TABLE, "\t").encode())), {}),
+    "tsv.gz": (lambda write: write("m.TSV.gz", gzip.compress(lines(TABLE, "\t").encode(), mtime=0)), {}),
     "smi": (lambda write: write("m.smi", lines(TABLE, " ")), {}),
     "sdf": (lambda write: write("m.sdf", sdf()), {}),
-    "sdf.gz": (lambda write: write("m.sdf.gz", gzip.compress(sdf().replace("\n", "\r\n").encode())), {}),
+    "sdf.gz": (lambda write: write("m.sdf.gz", gzip.compress(sdf().replace("\n", "\r\n").encode(), mtime=0)), {}),
     "tu": (tu, {}),
     "edge tables": (edge_tables, NAMES),
     "graphml": (lambda write: folder(write, ".graphml", lambda g: "\n".join(nx.generate_graphml(g))), NAMES),
@@ -162,7 +162,7 @@ def test_targets_from_a_table_beside_graph_files(write):
         ("g.json", '{"nodes": [{"id": 0}], "links": [{"source": 0, "target": 1}]}', "not among them"),
         ("g.json", '{"graph": {"y": Infinity}, "nodes": [{"id": 0}], "links": []}', "nor a finite number"),
         ("g.gml", "graph [ node [ id 0 ]", "doesn't parse"),
-        ("m.sdf.gz", gzip.compress(sdf().encode())[:-30], "can't read m.sdf.gz"),
+        ("m.sdf.gz", gzip.compress(sdf().encode(), mtime=0)[:-30], "can't read m.sdf.gz"),
         ("m.xlsx", "", "save the sheet as CSV"),
         ("m.sdf", "", "holds no graphs"),
         ("m.smi", "C" * 10_001, "the limit is 10,000"),
@@ -183,7 +183,7 @@ def test_limits_on_gzip_and_on_lines(write, monkeypatch):
     monkeypatch.setattr(opening, "ALWAYS_UNPACKED", 10_000)
     monkeypatch.setattr(opening, "MAX_LINE", 100)
     with pytest.raises(gk.GraphKernelsError, match="unpacks to more than"):
-        gk.load_dataset(write("m.smi.gz", gzip.compress(b"C\n" * 1_000_000)))
+        gk.load_dataset(write("m.smi.gz", gzip.compress(b"C\n" * 1_000_000, mtime=0)))
     with pytest.raises(gk.GraphKernelsError, match="line 2: longer than the limit"):
         gk.load_dataset(write("m.smi", "C\n" + "C" * 200))
 
