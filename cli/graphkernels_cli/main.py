@@ -1,5 +1,7 @@
 """The `gk` command. Each subcommand imports the library in its body, so that `--help` is quick."""
 
+import atexit
+import gc
 import os
 import shlex
 import signal
@@ -19,6 +21,7 @@ from graphkernels_cli.printing import allow_any_text, lines_as_text, notice
 from graphkernels_cli.report import report
 
 _INTERRUPTED = 130
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 class _Commands(click.Group):
@@ -32,6 +35,10 @@ class _Commands(click.Group):
         from graphkernels.errors import GraphKernelsError
 
         allow_any_text()
+        # Imports and graphs make many objects and few cycles, and searching them takes a tenth of a short command.
+        ctx.call_on_close(partial(gc.set_threshold, *gc.get_threshold()))
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
         if threading.current_thread() is threading.main_thread():
             # A batch system ends a job this way, and scratch files must go then too.
             ctx.call_on_close(

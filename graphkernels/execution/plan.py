@@ -13,6 +13,7 @@ from graphkernels.execution.tasks import Client, forecast, inside_task, thread_c
 from graphkernels.support.arrays import Floats, Ints
 from graphkernels.support.memory import require_memory
 
+_ROWS_REORDERED = 32
 _PROBED_PAIRS = 8
 _SLOW_PROBE_SECONDS = 0.2
 
@@ -110,14 +111,26 @@ def compute_matrix(
     require_matrix_memory(len(rows), len(columns), int(np.prod(evaluator.settings)))
     matrix = np.empty((*evaluator.settings, len(rows), len(columns)))
     side = block_side(evaluator, max(len(rows), len(columns)))
-    blocks = plan_blocks(_ranked(evaluator, rows), None if symmetric else _ranked(evaluator, columns), side)
-    row_of, column_of = _positions(rows), _positions(columns)
+    ranked_columns = _ranked(evaluator, columns)
+    blocks = plan_blocks(_ranked(evaluator, rows), None if symmetric else ranked_columns, side)
+    # Scattering single values is slow, so the columns stay in the order of their ranks until the end.
+    row_of, column_of = _positions(rows), _positions(ranked_columns)
+
+    def place(block_rows: Ints, block_columns: Ints, values: Floats) -> None:
+        first = column_of[block_columns[0]]
+        matrix[..., row_of[block_rows], first : first + len(block_columns)] = values
+
     # The costliest blocks come last in rank; starting with them leaves no thread a long one at the end.
     for block, values in run_blocks(evaluator, blocks[::-1], n_jobs, client):
-        i, j = row_of[block.rows], column_of[block.columns]
-        _place(matrix, i, j, values)
+        place(block.rows, block.columns, values)
         if symmetric and not block.on_diagonal:
-            _place(matrix, j, i, values.swapaxes(-1, -2))
+            place(block.columns, block.rows, values.swapaxes(-1, -2))
+    if evaluator.rank is not None:
+        every_row = matrix.reshape(-1, len(columns))
+        order = column_of[columns]
+        for first in range(0, len(every_row), _ROWS_REORDERED):
+            part = every_row[first : first + _ROWS_REORDERED]
+            part[:] = part.take(order, axis=1)
     return matrix
 
 
@@ -148,13 +161,6 @@ def _compute_diagonal(evaluator: Evaluator, indices: Ints) -> Floats:
         graph = indices[np.argwhere(~np.isfinite(values))[0, -1]]
         raise GraphKernelsError(f"the kernel's value for graph {graph} with itself is not finite")
     return values
-
-
-def _place(matrix: Floats, rows: Ints, columns: Ints, values: Floats) -> None:
-    if (np.diff(rows) == 1).all() and (np.diff(columns) == 1).all():
-        matrix[..., rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1] = values
-    else:
-        matrix[..., rows[:, None], columns] = values
 
 
 def _parts(indices: Ints, side: int) -> list[Ints]:

@@ -4,7 +4,7 @@
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -17,6 +17,7 @@ from graphkernels.data.convert.objects import GraphLike, as_graphs
 from graphkernels.data.target_coding import drop_single_output, encode_classes, real_targets
 from graphkernels.data.task import Amounts, Classes
 from graphkernels.errors import GraphKernelsError, check_number
+from graphkernels.execution.tasks import stop_if_cancelled
 from graphkernels.kernels.base import require_kernel
 from graphkernels.kernels.normalized import inverse_norms
 from graphkernels.models.expansion import Expansion, ExpansionModel
@@ -25,6 +26,9 @@ from graphkernels.support.arrays import Floats, Ints
 from graphkernels.support.memory import require_memory
 
 _ON_THE_BOUNDARY = 1e-7
+
+Take = Callable[[Ints, Ints], tuple[Floats, Floats]]
+"""Gives a model's inputs for the graphs at some training and test positions."""
 
 
 class ModelPath(NamedTuple):
@@ -49,7 +53,7 @@ class GramInputs:
 
     def take(self, train: Ints, test: Ints, normalize: bool) -> tuple[Floats, Floats]:
         """The training graphs against themselves, and the test graphs against them."""
-        scale = inverse_norms(self.matrix.diagonal()) if normalize else None
+        scale = inverse_norms(self.matrix.diagonal()) if normalize else np.ones(len(self.matrix))
         return submatrix(self.matrix, train, train, scale), submatrix(self.matrix, test, train, scale)
 
 
@@ -104,6 +108,17 @@ class KernelModel(ExpansionModel, ABC):
         """The test graphs' scores for each value: (values, tests), or (values, tests, classes) past two classes."""
         path = self.fit_path(training, y, values)
         return self._settled(drop_single_output(test @ path.coefficients.mT + path.intercepts[:, None]))
+
+    def held_out_scores(
+        self, take: Take, y: np.ndarray, splits: Sequence[tuple[Ints, Ints]], values: Sequence[float]
+    ) -> list[Floats]:
+        """`path_scores` for each (train, test) pair of positions in `y`."""
+        scores = []
+        for train, test in splits:
+            stop_if_cancelled()
+            training, tested = take(train, test)
+            scores.append(self.path_scores(training, y[train], tested, values))
+        return scores
 
     def marked(self, y: ArrayLike, count: int) -> np.ndarray:
         """The targets, checked and marked with this model's task for a kernel that learns from them."""

@@ -1,12 +1,13 @@
 """The support vector classifier for any kernel."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from graphkernels.data.target_coding import (
     ClassWeight,
+    drop_single_output,
     encode_classes,
     graph_weights,
     one_against_rest,
@@ -14,10 +15,22 @@ from graphkernels.data.target_coding import (
 from graphkernels.errors import check_choice
 from graphkernels.kernels.base import Kernel
 from graphkernels.models.expansion import ExpansionClassifier
-from graphkernels.models.kernel_model import KernelModel, ModelPath
-from graphkernels.solvers.gram_checks import centre, check_scale
+from graphkernels.models.kernel_model import KernelModel, ModelPath, Take
+from graphkernels.solvers.gram_checks import centre, check_scale, variance_share
 from graphkernels.solvers.svm.dual import Solution, solve_path
-from graphkernels.support.arrays import Floats
+from graphkernels.support.arrays import Floats, Ints
+
+_LEAST_SHARE = 0.5  # of the variance; a training part with less needs a scale of its own for the solvers' tolerances
+
+
+class _Solutions(NamedTuple):
+    """The fields of `Solution`, as arrays whose first axes are the value of C and the output."""
+
+    coefficients: Floats
+    biases: Floats
+    gaps: Floats
+    solvers: np.ndarray
+    scores: Floats
 
 
 class KernelSVC(ExpansionClassifier, KernelModel):
@@ -69,14 +82,42 @@ class KernelSVC(ExpansionClassifier, KernelModel):
         check_choice("solver", self.solver, ("auto", "qp", "smo"))
 
     def fit_path(self, training: Floats, y: np.ndarray, values: Sequence[float]) -> ModelPath:
-        classes, codes = encode_classes(y, len(training))
         centred = centre(training, self.scale)
-        costs = centred.strength * graph_weights(self.class_weight, classes, codes)
-        problems = one_against_rest(codes, len(classes))
-        solutions = [solve_path(centred.matrix, signs, costs, values, self.solver) for signs in problems]
-        coefficients, biases, gaps, solvers = (
-            np.array([[getattr(each, field) for each in path] for path in solutions]).swapaxes(0, 1)
-            for field in Solution._fields
-        )
-        attributes = {"duality_gap_": gaps[0] / centred.strength, "solver_": "+".join(np.unique(solvers[0]))}
-        return ModelPath(*centred.restore(coefficients, biases), attributes)
+        found = self._solve(centred.matrix, centred.strength, np.arange(len(training)), y, values)
+        attributes = {
+            "duality_gap_": found.gaps[0] / centred.strength,
+            "solver_": "+".join(np.unique(found.solvers[0])),
+        }
+        return ModelPath(*centred.restore(found.coefficients, found.biases), attributes)
+
+    def held_out_scores(
+        self, take: Take, y: np.ndarray, splits: Sequence[tuple[Ints, Ints]], values: Sequence[float]
+    ) -> list[Floats]:
+        """The splits share one matrix, in which a held-out graph is one whose errors cost nothing."""
+        if len(splits) == 1:
+            return super().held_out_scores(take, y, splits, values)
+        among = np.unique(np.concatenate([part for split in splits for part in split]))
+        centred = centre(take(among, among[:0])[0], self.scale, overwrite=True)
+        places = [np.searchsorted(among, train) for train, _ in splits]
+        shares = [variance_share(centred.matrix, place) for place in places]
+        if min(shares) < _LEAST_SHARE:
+            return super().held_out_scores(take, y, splits, values)
+        scores = []
+        for (train, test), place, share in zip(splits, places, shares, strict=True):
+            found = self._solve(centred.matrix, 1 / share if self.scale else centred.strength, place, y[train], values)
+            decisions = found.scores[..., np.searchsorted(among, test)] + found.biases[..., None]
+            scores.append(self._settled(drop_single_output(decisions.mT)))
+        return scores
+
+    def _solve(self, matrix: Floats, strength: float, train: Ints, y: np.ndarray, Cs: Sequence[float]) -> _Solutions:
+        """For a centred matrix, of which the rows at `train` have the classes `y`."""
+        classes, codes = encode_classes(y, len(train))
+        costs = np.zeros(len(matrix))
+        costs[train] = strength * graph_weights(self.class_weight, classes, codes)
+        every_code = np.zeros(len(matrix), np.int64)
+        every_code[train] = codes
+        paths = [
+            solve_path(matrix, signs, costs, Cs, self.solver) for signs in one_against_rest(every_code, len(classes))
+        ]
+        by_field = ([[getattr(each, field) for each in path] for path in paths] for field in Solution._fields)
+        return _Solutions(*(np.array(values).swapaxes(0, 1) for values in by_field))

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphkernels.errors import GraphKernelsError, check_choice
+from graphkernels.solvers.jit.compiled import compiled
 from graphkernels.solvers.triangles import factorise
 from graphkernels.support.arrays import Floats, Ints
 
@@ -44,30 +45,49 @@ def check_scale(scale: object) -> None:
     check_choice("scale", scale, ("variance", None))
 
 
-def centre(gram: Floats, scale: str | None) -> Centred:
-    """Centre and scale a copy of a symmetric matrix."""
-    means, size = gram.mean(axis=1), float(gram.diagonal().mean())
+def centre(gram: Floats, scale: str | None, overwrite: bool = False) -> Centred:
+    """Centre and scale a symmetric matrix, in a copy unless it may be overwritten."""
+    gram = np.ascontiguousarray(gram, np.float64)
+    means = gram @ np.full(len(gram), 1 / len(gram))
+    size = float(gram.diagonal().mean())
     variance = size - float(means.mean())
     if variance <= NOISE * size:
         return Centred(np.zeros(gram.shape), means, np.inf, 1.0)  # so every coefficient is restored to 0
-    offsets = means - means.mean() / 2
-    matrix = np.empty(gram.shape)
-    for rows in _row_slices(*gram.shape):
-        np.subtract(gram[rows], offsets, out=matrix[rows])
-        matrix[rows] -= offsets[rows, None]
-        matrix[rows] *= 1 / variance
+    matrix = gram if overwrite else gram.copy()
+    _shift(matrix, means - means.mean() / 2, 1 / variance)
     return Centred(matrix, means, variance, 1.0 if scale else variance)
 
 
-def submatrix(gram: Floats, rows: Ints, columns: Ints, scale: Floats | None) -> Floats:
-    """A copy of some rows and columns, each multiplied by its `scale` if there is one."""
+@compiled
+def _shift(gram: Floats, offsets: Floats, factor: float) -> None:
+    for i in range(len(gram)):
+        offset = offsets[i]
+        for j in range(len(gram)):
+            gram[i, j] = (gram[i, j] - offsets[j] - offset) * factor
+
+
+def variance_share(centred: Floats, part: Ints) -> float:
+    """The variance of some of the graphs, as a share of the whole's."""
+    # The rows sum to 0, so the part's entries have the same sum as the rest's, which are usually fewer.
+    rest = np.delete(np.arange(len(centred)), part)
+    total = submatrix(centred, rest, rest, np.ones(len(centred))).sum()
+    return float(centred.diagonal()[part].mean() - total / len(part) ** 2)
+
+
+def submatrix(gram: Floats, rows: Ints, columns: Ints, scale: Floats) -> Floats:
+    """A copy of some rows and columns, each multiplied by its `scale`."""
     block = np.empty((len(rows), len(columns)))
-    for part in _row_slices(*block.shape):
-        np.take(gram[rows[part]], columns, axis=1, out=block[part], mode="wrap")  # the default mode copies again
-        if scale is not None:
-            block[part] *= scale[rows[part], None]
-            block[part] *= scale[columns]
+    _gather(gram, rows, columns.astype(np.uint32), scale[rows], scale[columns], block)
     return block
+
+
+@compiled
+def _gather(gram: Floats, rows: Ints, columns: Ints, row_scale: Floats, column_scale: Floats, out: Floats) -> None:
+    for i in range(len(rows)):
+        row = gram[rows[i]]
+        factor = row_scale[i]
+        for j in range(len(columns)):
+            out[i, j] = row[columns[j]] * factor * column_scale[j]
 
 
 def _row_slices(height: int, width: int) -> list[slice]:

@@ -1,4 +1,4 @@
-"""Ridge regression's linear system, and linear models on dense features.
+"""Linear models on dense features.
 
 The features are read in slices and never copied whole.
 """
@@ -6,13 +6,12 @@ The features are read in slices and never copied whole.
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy.linalg import cho_solve
 from scipy.optimize import brentq
 
 from graphkernels.errors import ConvergenceError
 from graphkernels.execution.tasks import stop_if_cancelled
 from graphkernels.solvers.gram_checks import NOISE
-from graphkernels.solvers.triangles import factorise
+from graphkernels.solvers.ridge import solve_ridge
 from graphkernels.support.arrays import Floats, Ints
 
 _ROWS_AT_ONCE = 4096
@@ -52,24 +51,6 @@ class Design:
             block *= np.sqrt(weights[part, None])
             total += block.T @ block
         return total
-
-
-def solve_ridge(matrix: Floats, right: Floats, alphas: Sequence[float], strength: float = 1.0) -> Floats:
-    """(matrix + alpha/strength · I)⁻¹ · right, a row for each alpha. The diagonal of `matrix` is overwritten."""
-    diagonal = matrix.diagonal().copy()
-    factor = np.empty(matrix.shape)
-    solutions = np.empty((len(alphas), len(right)))
-    for alpha, solution in zip(alphas, solutions, strict=True):
-        stop_if_cancelled()
-        np.fill_diagonal(matrix, diagonal + alpha / strength)
-        np.copyto(factor, matrix)
-        solution[:] = cho_solve((factor.T, False), right, check_finite=False) if factorise(factor) else np.nan
-        if not np.linalg.norm(matrix @ solution - right) <= 1e-5 * np.linalg.norm(right):
-            raise ConvergenceError(
-                f"alpha={alpha:g} is lost in the rounding of the kernel's values; "
-                'use a larger alpha, and scale="variance"'
-            )
-    return solutions
 
 
 def ridge_models(design: Design, targets: Floats, alphas: Sequence[float]) -> Floats:

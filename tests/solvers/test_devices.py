@@ -133,7 +133,7 @@ def test_walk_sums_survive_running_out_and_do_not_depend_on_their_batch(monkeypa
     monkeypatch.setattr(batched, "BatchedProduct", in_little_memory)
     monkeypatch.setattr(devices, "_SMALLEST_BATCH_BYTES", 1)
     assert_allclose(compute_matrix(engine, np.arange(12)), expected, rtol=1e-12)
-    assert len(notices) == 1
+    assert sum("ran out of memory" in notice for notice in notices) == 1
 
 
 def test_walk_sums_wait_for_the_card_once_in_many_steps(monkeypatch):

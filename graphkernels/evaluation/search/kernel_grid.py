@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from graphkernels.evaluation.problem import Problem
 from graphkernels.evaluation.scoring import Targets
 from graphkernels.evaluation.search.outcome import Outcome
 from graphkernels.evaluation.search.shared_matrices import gram_matrices
-from graphkernels.execution.tasks import stop_if_cancelled, thread_count
+from graphkernels.execution.tasks import thread_count
 from graphkernels.kernels.abilities import Unsupervised, grid_parameter
 from graphkernels.kernels.base import Kernel, learns
 from graphkernels.methods.method import Method
@@ -77,14 +77,20 @@ class KernelStage:
 
     def search_shared(self, targets: Targets, inputs: Inputs, fold: Fold) -> Outcome:
         """Search one fold of a kernel that needs no fitting."""
-        return self._search(targets, fold, lambda train: inputs)
+        inner = self._answers(targets, inputs, self._paths, fold.inner)
+        return self._outcome(targets, fold, inner, lambda: inputs)
 
     def search_fitting(self, problem: Problem, fold: Fold) -> Outcome:
         """Search one fold of a kernel that is fitted in it."""
-        if learns(self.kernels[0], beyond=Unsupervised):
-            return self._search(problem.targets, fold, lambda train: self._fitted(problem, train, fold.seed))
-        # No target is read, so one fit on the training part can't bias the choice among its inner folds.
-        return self.search_shared(problem.targets, self._fitted(problem, fold.final.train, fold.seed), fold)
+        targets = problem.targets
+        final_inputs = partial(self._fitted, problem, fold.final.train, fold.seed)
+        if not learns(self.kernels[0], beyond=Unsupervised):
+            # No target is read, so one fit on the training part can't bias the choice among its inner folds.
+            return self.search_shared(targets, final_inputs(), fold)
+        inner = []
+        for split in fold.inner:
+            inner += self._answers(targets, self._fitted(problem, split.train, fold.seed), self._paths, [split])
+        return self._outcome(targets, fold, inner, final_inputs)
 
     def _fitted(self, problem: Problem, train: Ints, seed: int) -> Inputs:
         """The inputs of all the graphs, from a kernel that is fitted on `train` alone."""
@@ -95,15 +101,14 @@ class KernelStage:
         kernel = self.method.kernel_for(self.settings[0], seed, normalized=False).fit(problem.pick(train), y)
         return list(map(GramInputs, gram_matrices(kernel, problem.graphs, grid_parameter(kernel), self.values)))
 
-    def _search(self, targets: Targets, fold: Fold, inputs_for: Callable[[Ints], Inputs]) -> Outcome:
-        inner = [self._answer(targets, inputs_for(split.train), self._paths, split) for split in fold.inner]
+    def _outcome(
+        self, targets: Targets, fold: Fold, inner: list[Answers], final_inputs: Callable[[], Inputs]
+    ) -> Outcome:
         merits = targets.merits(inner, fold.inner, by_loss=fold.refit)
         best = merits.index(max(merits))
         answers = None
         if len(fold.test):
-            answers = self._answer(
-                targets, inputs_for(fold.final.train), [self._path([self.settings[best]])], fold.final
-            )
+            [answers] = self._answers(targets, final_inputs(), [self._path([self.settings[best]])], [fold.final])
         return Outcome(self.choices[best], merits[best], answers)
 
     @cached_property
@@ -121,13 +126,13 @@ class KernelStage:
             penalties=[setting[list(self.method.model_grid)[-1]] for setting in settings],
         )
 
-    def _answer(self, targets: Targets, inputs: Inputs, paths: list[_Path], split: Split) -> Answers:
-        decisions = []
+    def _answers(self, targets: Targets, inputs: Inputs, paths: list[_Path], splits: list[Split]) -> list[Answers]:
+        by_path = []
         for path in paths:
-            stop_if_cancelled()
-            train, test = inputs[path.matrix].take(*split, path.normalize)
-            decisions.append(path.model.path_scores(train, targets.given[split.train], test, path.penalties))
-        return targets.answers(np.concatenate(decisions), split.train)
+            take = partial(inputs[path.matrix].take, normalize=path.normalize)
+            by_path.append(path.model.held_out_scores(take, targets.given, splits, path.penalties))
+        by_split = zip(splits, zip(*by_path, strict=True), strict=True)
+        return [targets.answers(np.concatenate(decisions), split.train) for split, decisions in by_split]
 
 
 def has_path(method: Method) -> bool:

@@ -11,13 +11,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphkernels.solvers.jit.compiled import compiled, inner_loop
+from graphkernels.solvers.jit.compiled import compiled, inner_loop, inner_step
+from graphkernels.solvers.jit.simd import at
+from graphkernels.solvers.svm.substitution import back_solve, forward_solve
 from graphkernels.support.arrays import Bools, Floats, Ints
 
 _TOLERANCE = 1e-6  # of a margin
 # The factor is of K + 1 + ridge·I. The 1 changes nothing where Σβ = 0. The ridge only damps the steps, since gradients
 # come from K itself.
 _RIDGE = 1e-9
+_NEARLY_DEPENDENT = 1e-3  # a pivot
 # Past so many free coefficients it gives up. To have many at a small C shows a well-conditioned K, which suits SMO.
 _MOST_FREE, _SMALL_C, _MOST_FREE_AT_SMALL_C = 2000, 10, 700
 
@@ -34,6 +37,9 @@ class _State(NamedTuple):
     ones: Floats  # R⁻ᵀ·1
     slopes: Floats  # R⁻ᵀ·gradient
     work: Floats
+    candidates: Ints
+    gains: Floats
+    moved: Ints
 
 
 class ActiveSet:
@@ -59,6 +65,9 @@ class ActiveSet:
             ones=np.zeros(capacity),
             slopes=np.zeros(capacity),
             work=np.zeros(capacity),
+            candidates=np.zeros(size, np.int64),
+            gains=np.zeros(size),
+            moved=np.zeros(size, np.int64),
         )
 
     def solve(self, bounds: Floats, stop: Bools) -> Floats | None:
@@ -67,81 +76,118 @@ class ActiveSet:
             return None
         state = self.state
         state.beta[:] = np.divide(state.beta, self.bounds, out=np.zeros(len(bounds)), where=self.bounds > 0) * bounds
+        state.last_beta[:] = state.beta
+        state.gradient[:] = self.scores * (bounds.max() / self.bounds.max()) - self.signs
         np.minimum(self.signs * bounds, 0, out=state.lower)
         np.maximum(self.signs * bounds, 0, out=state.upper)
         tolerance = _TOLERANCE * min(1.0, float(bounds.max()))  # scores shrink with C
-        most_free = _MOST_FREE if bounds.mean() > _SMALL_C else _MOST_FREE_AT_SMALL_C
+        most_free = _MOST_FREE if bounds[bounds > 0].mean() > _SMALL_C else _MOST_FREE_AT_SMALL_C
         self.bounds, self.count = bounds, _solve(self.gram, state, self.count, most_free, tolerance, stop)
         return None if self.count < 0 else np.abs(state.beta)
+
+    @property
+    def scores(self) -> Floats:
+        """Kβ, for the last answer."""
+        return self.state.gradient + self.signs
 
 
 @compiled
 def _solve(gram: Floats, state: _State, count: int, most_free: int, tolerance: float, stop: Bools) -> int:
     """Returns the number of free coefficients, or −1."""
-    size = len(gram)
-    moved, gains = np.empty(size, np.int64), np.empty(size)
-    for _ in range(100 + size):
-        if stop[0]:
-            break
-        _update_gradient(gram, state)
-        if count == 0:
-            count = _release(gram, state, count, count, 0.0)  # the bias needs one, so free the first
+    if count == 0:
+        count = _release(gram, state, count, count, 0.0)  # the bias needs one, so free the first
+    for _ in range(100 + len(gram)):
         for place in range(count):
             state.slopes[place] = state.gradient[state.free[place]]
-        _forward_solve(state.factor, state.slopes, count)
-        bias, worst = _bias(state, count), 0.0
-        for i in range(size):
-            gains[i] = _gain(state, i, state.gradient[i] + bias)
-            worst = max(worst, gains[i])
-        if worst <= tolerance:
+        forward_solve(state.factor, state.slopes, count)
+        n_candidates = min(32 + count // 8, len(gram))
+        if _pick_candidates(state, _bias(state, count), n_candidates) <= tolerance:
             return count
-        # A round tries several coefficients, and works out only their gradients, from the few that have moved.
-        n_moved = count
-        for place in range(count):
-            moved[place] = state.free[place]
-            gains[moved[place]] = 0
-        count = _descend(state, count)
-        for _ in range(16 + count // 2):
-            i = _greatest(gains)
-            if gains[i] <= tolerance:
-                break
-            gains[i], slope = 0, state.gradient[i]
-            for j in moved[:n_moved]:
-                slope += gram[i, j] * (state.beta[j] - state.last_beta[j])
-            if _gain(state, i, slope + _bias(state, count)) > tolerance:
-                if count >= most_free:
-                    return -1
-                moved[n_moved] = i
-                n_moved += 1
-                count = _descend(state, _release(gram, state, count, i, slope))
+        count = _round(gram, state, count, n_candidates, most_free, tolerance)
+        if count < 0 or stop[0]:
+            break
     return -1
 
 
 @inner_loop
-def _greatest(values: Floats) -> int:
-    best, greatest = 0, values[0]
-    for i in range(len(values)):
-        if values[i] > greatest:
-            best, greatest = i, values[i]
-    return best
+def _pick_candidates(state: _State, bias: float, n_candidates: int) -> float:
+    """Deal the coefficients into so many hands, keep the greatest gain of each, and return the greatest of all."""
+    gains, candidates = state.gains, state.candidates
+    for hand in range(n_candidates):
+        gains[hand] = 0
+    for first in range(0, len(state.beta), n_candidates):
+        for hand in range(min(n_candidates, len(state.beta) - first)):
+            i = first + hand
+            gain = _gain(state, i, at(state.gradient, i) + bias)
+            candidates[hand] = i if gain > gains[hand] else candidates[hand]
+            gains[hand] = max(gain, gains[hand])
+    greatest = 0.0
+    for hand in range(n_candidates):
+        greatest = max(greatest, gains[hand])
+    return greatest
 
 
 @inner_loop
-def _update_gradient(gram: Floats, state: _State) -> None:
-    gradient = state.gradient
-    for j in range(len(gram)):
-        change, row = state.beta[j] - state.last_beta[j], gram[j]
-        if change != 0:
-            state.last_beta[j] = state.beta[j]
-            for i in range(len(row)):
-                gradient[i] += change * row[i]
+def _round(gram: Floats, state: _State, count: int, n_candidates: int, most_free: int, tolerance: float) -> int:
+    """Try each candidate, with its gradient worked out from the few coefficients that have moved."""
+    moved, n_moved = state.moved, count
+    for place in range(count):
+        moved[place] = state.free[place]
+    for hand in range(n_candidates):
+        if state.is_free[state.candidates[hand]]:
+            state.gains[hand] = 0
+    count = settled = _descend(state, count)
+    for hand in range(n_candidates):
+        if state.gains[hand] <= tolerance:
+            continue
+        i = state.candidates[hand]
+        slope = state.gradient[i]
+        for j in moved[:n_moved]:
+            slope += gram[j, i] * (state.beta[j] - state.last_beta[j])
+        if _gain(state, i, slope + _bias(state, count)) <= tolerance:
+            continue
+        if count >= most_free:
+            return -1
+        moved[n_moved] = i
+        n_moved += 1
+        count = _release(gram, state, count, i, slope)
+        # A step costs the square of the count, so many free coefficients wait for several new ones.
+        if count - settled > count // 8 or state.factor[count - 1, count - 1] < _NEARLY_DEPENDENT:
+            count = settled = _descend(state, count)
+    if count > settled:
+        count = _descend(state, count)
+    _update_gradient(gram, state, moved[:n_moved])
+    return count
 
 
 @inner_loop
+def _update_gradient(gram: Floats, state: _State, moved: Ints) -> None:
+    """Rows are added four at a time, since the wait for memory is most of their cost."""
+    gradient, last = state.gradient, len(moved) - 1
+    for first in range(0, len(moved), 4):
+        a, p = _take_change(state, moved[first])
+        b, q = _take_change(state, moved[min(first + 1, last)])
+        c, r = _take_change(state, moved[min(first + 2, last)])
+        d, s = _take_change(state, moved[min(first + 3, last)])
+        for i in range(len(gram)):
+            gradient[i] += p * gram[a, i] + q * gram[b, i] + r * gram[c, i] + s * gram[d, i]
+
+
+@inner_step
+def _take_change(state: _State, i: int) -> tuple[int, float]:
+    """A coefficient with how far it has moved, which is 0 from then on."""
+    change = state.beta[i] - state.last_beta[i]
+    state.last_beta[i] = state.beta[i]
+    return i, change
+
+
+@inner_step
 def _gain(state: _State, i: int, slope: float) -> float:
     """How steeply the objective falls along the way that coefficient i can move."""
-    can_move = state.is_free[i] or (state.beta[i] < state.upper[i] if slope < 0 else state.beta[i] > state.lower[i])
-    return abs(slope) if can_move else 0.0
+    beta = at(state.beta, i)
+    rise = -slope if beta < at(state.upper, i) else 0.0
+    fall = slope if beta > at(state.lower, i) else 0.0
+    return max(rise, fall)
 
 
 @inner_loop
@@ -160,11 +206,9 @@ def _descend(state: _State, count: int) -> int:
     step = state.work
     while count > 1:
         bias = _bias(state, count)
-        for place in range(count - 1, -1, -1):
-            row, later, rest = state.factor[place, place + 1 : count], step[place + 1 : count], 0.0
-            for k in range(len(row)):
-                rest += row[k] * later[k]
-            step[place] = -(state.slopes[place] + bias * state.ones[place] + rest) / state.factor[place, place]
+        for place in range(count):
+            step[place] = -(state.slopes[place] + bias * state.ones[place])
+        back_solve(state.factor, step, count)
         share, blocker, bound = 1.0, -1, 0.0
         for place in range(count):
             i = state.free[place]
@@ -173,6 +217,7 @@ def _descend(state: _State, count: int) -> int:
                 share, blocker, bound = abs((end - state.beta[i]) / step[place]), place, end
         for place in range(count):
             state.beta[state.free[place]] += share * step[place]
+        for place in range(count):
             state.slopes[place] -= share * (state.slopes[place] + bias * state.ones[place])
         if blocker < 0:
             break
@@ -186,8 +231,8 @@ def _release(gram: Floats, state: _State, count: int, i: int, slope: float) -> i
     """Free coefficient i, which adds a column to the factor."""
     column = state.work
     for place in range(count):
-        column[place] = gram[i, state.free[place]] + 1
-    _forward_solve(state.factor, column, count)
+        column[place] = gram[state.free[place], i] + 1
+    forward_solve(state.factor, column, count)
     left, one = gram[i, i] + 1, 1.0
     for place in range(count):
         state.factor[place, count] = column[place]
@@ -220,13 +265,3 @@ def _hold(state: _State, count: int, gone: int) -> int:
             first, second = vector[place], vector[place + 1]
             vector[place], vector[place + 1] = cos * first + sin * second, cos * second - sin * first
     return last
-
-
-@inner_loop
-def _forward_solve(factor: Floats, vector: Floats, count: int) -> None:
-    """Replace `vector` by R⁻ᵀ·vector."""
-    for place in range(count):
-        value = vector[place] = vector[place] / factor[place, place]
-        row, later = factor[place, place + 1 : count], vector[place + 1 : count]
-        for k in range(len(row)):
-            later[k] -= value * row[k]

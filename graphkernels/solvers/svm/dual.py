@@ -6,7 +6,7 @@ A solver only proposes α. The bias and the duality gap are worked out here, in 
 decides whether the answer stands.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from sklearn.svm import _libsvm
 
 from graphkernels.errors import ConvergenceError
 from graphkernels.execution.tasks import stop_flag, stop_if_cancelled
+from graphkernels.solvers.gram_checks import submatrix
 from graphkernels.solvers.svm.active_set import ActiveSet
 from graphkernels.support.arrays import Floats
 
@@ -26,12 +27,13 @@ _QP_IS_POSSIBLE = 3000
 
 
 class Solution(NamedTuple):
-    """Scores are `gram @ coefficients + bias`, where a coefficient is αᵢ·yᵢ. `gap` is the primal less the dual."""
+    """A coefficient is αᵢ·yᵢ, `gap` is the primal less the dual, and `scores` is `gram @ coefficients`."""
 
     coefficients: Floats
     bias: float
     gap: float
     solver: str
+    scores: Floats
 
 
 def choose_solvers(solver: str, size: int) -> tuple[str, ...]:
@@ -43,7 +45,7 @@ def choose_solvers(solver: str, size: int) -> tuple[str, ...]:
 
 def solve_path(gram: Floats, signs: Floats, costs: Floats, Cs: Sequence[float], solver: str) -> list[Solution]:
     """The solution for the bounds C·costs, for each C. Each starts from that of the next smaller C."""
-    solvers = choose_solvers(solver, len(signs))
+    solvers = choose_solvers(solver, int(np.count_nonzero(costs)))
     path = ActiveSet(gram, signs)
     solutions: dict[float, Solution] = {}
     bound_matters = True
@@ -68,14 +70,15 @@ def solve_dual(
         stop_if_cancelled()
         if solver == "active-set" and path is not None:
             alpha = path.solve(bounds, stop_flag())
-        elif solver == "smo":
-            alpha = _smo(gram, signs, bounds)
+            scores = path.scores
         else:
-            alpha = _quadratic_program(gram, signs, bounds)
+            alpha = _where_bounded(_smo if solver == "smo" else _quadratic_program, gram, signs, bounds)
+            scores = None
         if alpha is None:
             continue
         coefficients = alpha * signs
-        scores = gram @ coefficients
+        if scores is None:
+            scores = gram @ coefficients
         bias = _best_bias(scores, signs, bounds)
         margins, half_norm = signs * (scores + bias), coefficients @ scores / 2
         dual = alpha.sum() - half_norm
@@ -85,11 +88,26 @@ def solve_dual(
             for stretch in (1, 1 + _MARGIN_SLACK)
         )
         if min(gap, stretched_gap) <= _LARGEST_GAP * dual:
-            return Solution(coefficients, bias, max(float(gap), 0.0), solver)
+            return Solution(coefficients, bias, max(float(gap), 0.0), solver, scores)
     raise ConvergenceError(
         f"the SVM did not converge with solver {' or '.join(map(repr, solvers))}: C times the kernel's variance is "
         f'{bounds.max():.3g}; use a smaller C, and scale="variance"'
     )
+
+
+def _where_bounded(
+    solver: Callable[[Floats, Floats, Floats], Floats | None], gram: Floats, signs: Floats, bounds: Floats
+) -> Floats | None:
+    """α from a solver that takes only bounds above 0."""
+    kept = np.flatnonzero(bounds)
+    if len(kept) == len(bounds):
+        return solver(gram, signs, bounds)
+    found = solver(submatrix(gram, kept, kept, np.ones(len(gram))), signs[kept], bounds[kept])
+    if found is None:
+        return None
+    alpha = np.zeros(len(bounds))
+    alpha[kept] = found
+    return alpha
 
 
 def _best_bias(scores: Floats, signs: Floats, bounds: Floats) -> float:

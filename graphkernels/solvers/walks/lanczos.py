@@ -158,7 +158,7 @@ def _combine(
 ) -> tuple[Vector, Vector]:
     """Set y to y_share·y − x_share·x, and return yᵀy and yᵀrest. Two sums of each hide an addition's latency."""
     squares = overlap = other_squares = other_overlap = full(x, 0.0)
-    for pair in range(size):
+    for pair in range(size - 1, -1, -1):  # the pass before this one left the end in the cache
         value = y_share * load(y, pair) - x_share * load(x, pair)
         store(y, pair, value)
         squares, other_squares = other_squares, squares + value * value
@@ -168,7 +168,7 @@ def _combine(
 
 @inner_loop
 def _dot(x: Vectors, y: Vectors, first: int, last: int) -> Vector:
-    total = other = full(x, 0.0)
+    a = b = c = d = full(x, 0.0)
     for pair in range(first, last):
-        total, other = other, total + load(x, pair) * load(y, pair)
-    return total + other
+        a, b, c, d = b, c, d, a + load(x, pair) * load(y, pair)
+    return (a + b) + (c + d)
