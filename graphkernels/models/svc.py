@@ -102,22 +102,35 @@ class KernelSVC(ExpansionClassifier, KernelModel):
         shares = [variance_share(centred.matrix, place) for place in places]
         if min(shares) < _LEAST_SHARE:
             return super().held_out_scores(take, y, splits, values)
-        scores = []
+        scores, guesses = [], None
         for (train, test), place, share in zip(splits, places, shares, strict=True):
-            found = self._solve(centred.matrix, 1 / share if self.scale else centred.strength, place, y[train], values)
-            decisions = found.scores[..., np.searchsorted(among, test)] + found.biases[..., None]
-            scores.append(self._settled(drop_single_output(decisions.mT)))
+            strength = 1 / share if self.scale else centred.strength
+            found = self._solve(centred.matrix, strength, place, y[train], values, guesses)
+            decisions = found.scores + found.biases[..., None]
+            scores.append(self._settled(drop_single_output(decisions.mT[:, np.searchsorted(among, test)])))
+            guesses = decisions[np.argmin(values)]
         return scores
 
-    def _solve(self, matrix: Floats, strength: float, train: Ints, y: np.ndarray, Cs: Sequence[float]) -> _Solutions:
+    def _solve(
+        self,
+        matrix: Floats,
+        strength: float,
+        train: Ints,
+        y: np.ndarray,
+        Cs: Sequence[float],
+        guesses: Floats | None = None,
+    ) -> _Solutions:
         """For a centred matrix, of which the rows at `train` have the classes `y`."""
         classes, codes = encode_classes(y, len(train))
         costs = np.zeros(len(matrix))
         costs[train] = strength * graph_weights(self.class_weight, classes, codes)
         every_code = np.zeros(len(matrix), np.int64)
         every_code[train] = codes
+        problems = one_against_rest(every_code, len(classes))
+        starts = guesses if guesses is not None and len(guesses) == len(problems) else [None] * len(problems)
         paths = [
-            solve_path(matrix, signs, costs, Cs, self.solver) for signs in one_against_rest(every_code, len(classes))
+            solve_path(matrix, signs, costs, Cs, self.solver, guess)
+            for signs, guess in zip(problems, starts, strict=True)
         ]
         by_field = ([[getattr(each, field) for each in path] for path in paths] for field in Solution._fields)
         return _Solutions(*(np.array(values).swapaxes(0, 1) for values in by_field))

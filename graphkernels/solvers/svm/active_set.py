@@ -70,6 +70,19 @@ class ActiveSet:
             moved=np.zeros(size, np.int64),
         )
 
+    def start_near(self, decisions: Floats, bounds: Floats) -> None:
+        """Before the first `solve`, put the coefficients of the least margins at their bounds, in balanced amounts."""
+        margins = self.signs * decisions
+        order = np.argsort(margins, kind="stable")
+        classes = [order[self.signs[order] == sign] for sign in (-1, 1)]
+        wanted = bounds[margins < 1].sum() / 2
+        total = min(wanted, *(bounds[members].sum() for members in classes))
+        for members in classes:
+            before = bounds[members].cumsum() - bounds[members]
+            self.state.beta[members] = self.signs[members] * np.clip(total - before, 0, bounds[members])
+        self.bounds = bounds
+        self.state.gradient[:] = self.gram @ self.state.beta - self.signs
+
     def solve(self, bounds: Floats, stop: Bools) -> Floats | None:
         """α = yβ for bounds that are a multiple of the last ones; None once it has given up or been told to `stop`."""
         if self.count < 0:
@@ -100,10 +113,11 @@ def _solve(gram: Floats, state: _State, count: int, most_free: int, tolerance: f
         for place in range(count):
             state.slopes[place] = state.gradient[state.free[place]]
         forward_solve(state.factor, state.slopes, count)
-        n_candidates = min(32 + count // 8, len(gram))
-        if _pick_candidates(state, _bias(state, count), n_candidates) <= tolerance:
+        n_candidates = min(24 + count // 8, len(gram))
+        greatest_gain = _pick_candidates(state, _bias(state, count), n_candidates)
+        if greatest_gain <= tolerance:
             return count
-        count = _round(gram, state, count, n_candidates, most_free, tolerance)
+        count = _round(gram, state, count, n_candidates, most_free, max(tolerance, greatest_gain / 5))
         if count < 0 or stop[0]:
             break
     return -1
@@ -128,7 +142,7 @@ def _pick_candidates(state: _State, bias: float, n_candidates: int) -> float:
 
 
 @inner_loop
-def _round(gram: Floats, state: _State, count: int, n_candidates: int, most_free: int, tolerance: float) -> int:
+def _round(gram: Floats, state: _State, count: int, n_candidates: int, most_free: int, least_gain: float) -> int:
     """Try each candidate, with its gradient worked out from the few coefficients that have moved."""
     moved, n_moved = state.moved, count
     for place in range(count):
@@ -138,13 +152,13 @@ def _round(gram: Floats, state: _State, count: int, n_candidates: int, most_free
             state.gains[hand] = 0
     count = settled = _descend(state, count)
     for hand in range(n_candidates):
-        if state.gains[hand] <= tolerance:
+        if state.gains[hand] <= least_gain:
             continue
         i = state.candidates[hand]
         slope = state.gradient[i]
         for j in moved[:n_moved]:
             slope += gram[j, i] * (state.beta[j] - state.last_beta[j])
-        if _gain(state, i, slope + _bias(state, count)) <= tolerance:
+        if _gain(state, i, slope + _bias(state, count)) <= least_gain:
             continue
         if count >= most_free:
             return -1

@@ -43,10 +43,17 @@ def choose_solvers(solver: str, size: int) -> tuple[str, ...]:
     return ("active-set", "smo", "qp") if size <= _QP_IS_POSSIBLE else ("active-set", "smo")
 
 
-def solve_path(gram: Floats, signs: Floats, costs: Floats, Cs: Sequence[float], solver: str) -> list[Solution]:
-    """The solution for the bounds C·costs, for each C. Each starts from that of the next smaller C."""
+def solve_path(
+    gram: Floats, signs: Floats, costs: Floats, Cs: Sequence[float], solver: str, guess: Floats | None = None
+) -> list[Solution]:
+    """The solution for the bounds C·costs, for each C.
+
+    Each starts from that of the next smaller C, and the first from a `guess` of its decision values if there is one.
+    """
     solvers = choose_solvers(solver, int(np.count_nonzero(costs)))
     path = ActiveSet(gram, signs)
+    if guess is not None:
+        path.start_near(guess, min(Cs) * costs)
     solutions: dict[float, Solution] = {}
     bound_matters = True
     for C in sorted(Cs):
