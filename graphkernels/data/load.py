@@ -1,14 +1,14 @@
 """Data sets by name or path: whole, in batches, or as a query."""
 
 import sys
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Container, Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from graphkernels.data.columns import Columns, find_columns, kept_where
-from graphkernels.data.convert.molecules import element_of
+from graphkernels.data.convert.molecules import MoleculeConverter, element_of
 from graphkernels.data.dataset import Dataset, Skipped, Task, first_skipped
 from graphkernels.data.download import find_local, locate
 from graphkernels.data.formats.molecule_files import read_one_smiles
@@ -83,6 +83,7 @@ def iter_batches(
     target: Names | None = None,
     task: Task | None = None,
     n_jobs: int | None = None,
+    stereo_formulas: Container[str] | None = None,
     **options: Any,
 ) -> Iterator[Dataset]:
     """Read `batch_size` records at a time. Bad records are in each batch's `skipped`.
@@ -94,13 +95,14 @@ def iter_batches(
             numbers and None among class names. The batch's `notes` name the unusable ones.
         task: What those targets are, so that every batch reads them alike.
         n_jobs: As for `load_dataset`.
+        stereo_formulas: If given, molecules of other formulas may be left without stereo marks, which is quicker.
         **options: Those of `load_dataset` that say how graphs are read, such as a `Dataset.reader`. They may come
             from a file of another format, so those that this format has no use for are passed over.
     """
     check_number("batch_size", batch_size, at_least=1, whole=True)
     known = Options.of(options)
     opened = _open(source, known, refuse_unused=False)
-    for number, records in enumerate(_batches(opened, known, batch_size, n_jobs)):
+    for number, records in enumerate(_batches(opened, known, batch_size, n_jobs, stereo_formulas)):
         columns = Columns(opened, records, known)
         names = find_columns(target, opened)
         targets, notes = columns.targets_with_blanks(names, task)
@@ -170,9 +172,18 @@ def _open(source: PathLike, options: Options, refuse_unused: bool) -> Source:
     return kind.read(subject, options)
 
 
-def _batches(opened: Source, options: Options, size: int, n_jobs: int | None = None) -> Iterator[list[Record]]:
+def _batches(
+    opened: Source,
+    options: Options,
+    size: int,
+    n_jobs: int | None = None,
+    stereo_formulas: Container[str] | None = None,
+) -> Iterator[list[Record]]:
     named = (record if record.id else record._replace(id=str(i)) for i, record in enumerate(opened.records))
-    kept = with_molecules_parsed(kept_where(named, opened, options.where) if options.where else named, options, n_jobs)
+    converter = MoleculeConverter(options, stereo_formulas=stereo_formulas)
+    kept = with_molecules_parsed(
+        kept_where(named, opened, options.where) if options.where else named, converter, n_jobs
+    )
     records = list(islice(kept, size))
     if not records:
         raise GraphKernelsError(f"{opened.name} holds no graphs")

@@ -14,7 +14,6 @@ from graphkernels.data.convert.molecules import (
     parse_smiles,
     rdkit_chem,
 )
-from graphkernels.data.options import Options
 from graphkernels.data.records import Record, Unparsed, attempt
 from graphkernels.errors import GraphKernelsError
 
@@ -26,11 +25,13 @@ _IDLE_SECONDS = 60  # after which the workers of a process that was killed end t
 _Parsed = tuple[MoleculeParts, str | None] | str
 
 
-def with_molecules_parsed(records: Iterator[Record], options: Options, n_jobs: int | None) -> Iterator[Record]:
+def with_molecules_parsed(
+    records: Iterator[Record], converter: MoleculeConverter, n_jobs: int | None
+) -> Iterator[Record]:
     """The records in their order, each with a graph or a reason. Only a few chunks of them are held at a time."""
     for record in records:
         if isinstance(record.graph, Unparsed):
-            yield from _parsed(chain([record], records), MoleculeConverter(options), n_jobs)
+            yield from _parsed(chain([record], records), converter, n_jobs)
         else:
             yield record
 

@@ -44,6 +44,14 @@ class Summing(Protocol):
         """`gram(graphs, others) @ coefficients`."""
 
 
+@runtime_checkable
+class Remembering(Protocol):
+    """A kernel that prepares a model's training graphs once, however many batches are compared with them."""
+
+    def prepare_beside(self, graphs: list[Graph], others: list[Graph]) -> Evaluator:
+        """`prepare(graphs + others)`, which is quicker if `others` are those of the last call."""
+
+
 class Unsupervised:
     """Marks a kernel that learns without reading targets, so that one fit can serve a search's inner folds."""
 

@@ -17,7 +17,7 @@ from graphkernels.errors import GraphKernelsError, check_number
 from graphkernels.execution.plan import Evaluator, compute_diagonal, compute_matrix, require_matrix_memory
 from graphkernels.execution.tasks import Client
 from graphkernels.graph import GRAPH_PARTS, Graph
-from graphkernels.kernels.abilities import Gridded, Splittable
+from graphkernels.kernels.abilities import Gridded, Remembering, Splittable
 from graphkernels.kernels.comparable import check_comparable
 from graphkernels.kernels.evaluators import Combined, PairByPair, stack
 from graphkernels.kernels.label_kernels import LabelKernel
@@ -98,8 +98,10 @@ class Kernel(TransformerMixin, BaseEstimator):
         every = self._checked(rows + (columns or []))
         if 0 in shape:
             return np.empty(shape)
-        column_indices = None if columns is None else np.arange(len(rows), len(every))
-        return compute_matrix(self.prepare(every), np.arange(len(rows)), column_indices, self.n_jobs, client)
+        if columns is None:
+            return compute_matrix(self.prepare(rows), np.arange(len(rows)), None, self.n_jobs, client)
+        evaluator = prepare_beside(self, rows, columns)
+        return compute_matrix(evaluator, np.arange(len(rows)), np.arange(len(rows), len(every)), self.n_jobs, client)
 
     def gram_grid(
         self, graphs: Iterable[GraphLike], parameter: str, values: Sequence[Any], *, client: Client | None = None
@@ -341,6 +343,11 @@ def is_ready(kernel: Kernel) -> bool:
 def bind(kernel: Kernel, graphs: Iterable[GraphLike]) -> Evaluator:
     """Check and prepare graphs once, for code that asks for blocks of their Gram matrix itself."""
     return kernel.prepare(kernel._checked(as_graphs(graphs)))
+
+
+def prepare_beside(kernel: Kernel, graphs: list[Graph], others: list[Graph]) -> Evaluator:
+    """`prepare(graphs + others)`, without preparing `others` again where the kernel remembers them."""
+    return kernel.prepare_beside(graphs, others) if isinstance(kernel, Remembering) else kernel.prepare(graphs + others)
 
 
 def varied(kernel: AnyKernel, parameter: str, value: Any) -> AnyKernel:

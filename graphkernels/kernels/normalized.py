@@ -8,7 +8,7 @@ import numpy as np
 from graphkernels.errors import GraphKernelsError
 from graphkernels.execution.plan import Evaluator, compute_diagonal
 from graphkernels.graph import Graph
-from graphkernels.kernels.base import Kernel, Summand, summands
+from graphkernels.kernels.base import Kernel, Summand, prepare_beside, summands
 from graphkernels.kernels.wrappers import Around
 from graphkernels.support.arrays import Floats, Ints
 
@@ -29,6 +29,9 @@ class Rescaled(Around):
     @abstractmethod
     def rescale(self, values: Floats, own: Floats, other: Floats) -> Floats:
         """This kernel's values, from the inner one's for pairs and for each of the two graphs. Arrays broadcast."""
+
+    def prepare_beside(self, graphs: list[Graph], others: list[Graph]) -> Evaluator:
+        return _RescaledValues(self, prepare_beside(self.inner[0], graphs, others), len(graphs) + len(others))
 
     def _wrap(self, prepare: Callable[[list[Graph]], Evaluator], graphs: list[Graph]) -> Evaluator:
         return _RescaledValues(self, prepare(graphs), len(graphs))

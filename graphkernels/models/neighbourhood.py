@@ -1,10 +1,12 @@
 """A model's training graphs as evidence: which are nearest to a new graph, and whether any is near enough."""
 
+from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
+from graphkernels.data.convert.molecules import element_of, formula
 from graphkernels.data.identity import digests
 from graphkernels.graph import GRAPH_PARTS, Graph
 from graphkernels.kernels.counts.weisfeiler_lehman import WeisfeilerLehmanKernel
@@ -49,6 +51,13 @@ class Neighbourhood:
     @cached_property
     def _by_digest(self) -> dict[str, int]:
         return {digest: position for position, digest in enumerate(digests(self.graphs, GRAPH_PARTS))}
+
+    @cached_property
+    def isomer_formulas(self) -> frozenset[str]:
+        """The formulas that several of the graphs share. Only among those can stereo marks decide which is nearest."""
+        element = cache(element_of)
+        counts = Counter(formula(map(element, graph.node_labels or ())) for graph in self.graphs)
+        return frozenset(each for each, count in counts.items() if count > 1)
 
     def has_far_features(self, graph: Graph) -> bool:
         """Whether a feature is outside its range in training by over a quarter of that range."""

@@ -14,7 +14,7 @@ from graphkernels.data.target_coding import positive_class
 from graphkernels.errors import GraphKernelsError
 from graphkernels.graph import Graph
 from graphkernels.models.gaussian_process import GaussianProcessRegressor
-from graphkernels.models.protocols import Probabilistic
+from graphkernels.models.protocols import Checked, Probabilistic
 from graphkernels.models.responses import Response, respond
 from graphkernels.models.trained import TrainedModel, as_trained, some_labels
 from graphkernels.support.files import PathLike
@@ -70,12 +70,19 @@ def predict_file(
     """
     trained = as_trained(model)
     start = 0
-    for batch in checked_batches(trained, source, batch_size, target, options):
+    for batch in checked_batches(trained, source, batch_size, target, options, _stereo_formulas(trained)):
         records = predict_batch(trained, batch)
         for skipped in batch.skipped:
             records.insert(skipped.position - start, _failed(trained, skipped.id, f"{skipped.place}: {skipped.reason}"))
         start += len(records)
         yield from chain.from_iterable(records)
+
+
+def _stereo_formulas(model: TrainedModel) -> frozenset[str] | None:
+    """The formulas of the molecules whose stereo marks can change their rows; None if that is all of them."""
+    if not isinstance(model.estimator, Checked) or "stereo" in model.estimator.reads:
+        return None
+    return model.neighbourhood.isomer_formulas if model.neighbourhood else frozenset()
 
 
 def columns_of(model: TrainedModel, rows: list[Prediction]) -> list[str]:
@@ -113,7 +120,12 @@ def probability_notes(model: TrainedModel) -> list[str]:
 
 
 def checked_batches(
-    model: TrainedModel, source: PathLike, size: int, target: str | None, options: dict[str, Any]
+    model: TrainedModel,
+    source: PathLike,
+    size: int,
+    target: str | None,
+    options: dict[str, Any],
+    stereo_formulas: frozenset[str] | None = None,
 ) -> Iterator[Dataset]:
     """The file's batches, read as the training graphs were, once it is clear that their labels mean the same."""
     n_jobs = options.get("n_jobs")
@@ -121,7 +133,9 @@ def checked_batches(
     # The model's own targets are matched by name, in whatever order they are given.
     names = sorted(map(plain_name, name_list(target)))
     columns = model.target_names if names and names == sorted(map(plain_name, model.target_names)) else target
-    batches = iter_batches(source, size, target=columns, task=model.task, n_jobs=n_jobs, **options)
+    batches = iter_batches(
+        source, size, target=columns, task=model.task, n_jobs=n_jobs, stereo_formulas=stereo_formulas, **options
+    )
     first = next(batches)
 
     def all_graphs() -> Iterator[list[Graph]]:

@@ -2,7 +2,7 @@
 
 import re
 from array import array
-from collections.abc import Hashable
+from collections.abc import Container, Hashable, Iterable
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -64,6 +64,11 @@ def element_of(label: Hashable) -> Hashable:
     return match["element"] if match else label
 
 
+def formula(elements: Iterable[Hashable]) -> str:
+    """Text that isomers share."""
+    return " ".join(sorted(map(str, elements)))
+
+
 class MoleculeParts(NamedTuple):
     """A molecule's graph as built-in values, which pass quickly between processes."""
 
@@ -85,12 +90,18 @@ class MoleculeParts(NamedTuple):
 
 
 class MoleculeConverter:
-    """Makes graphs of molecules as the options say, with labels such as "N", "N +1 aromatic H0" or "C (R)"."""
+    """Makes graphs of molecules as the options say, with labels such as "N", "N +1 aromatic H0" or "C (R)".
 
-    def __init__(self, options: Options, keep_hydrogens: bool = False) -> None:
+    Stereo marks take a third of the time. `stereo_formulas` says that only molecules of these formulas need them.
+    """
+
+    def __init__(
+        self, options: Options, keep_hydrogens: bool = False, stereo_formulas: Container[str] | None = None
+    ) -> None:
         self.options = options
         self.features = atom_feature_list(options.atom_features)
         self.keep_hydrogens = keep_hydrogens
+        self.stereo_formulas = None if "chirality" in self.features else stereo_formulas
 
     def __call__(self, molecule: Any) -> Graph:
         """The graph of a user's molecule, which is left as it is."""
@@ -109,8 +120,12 @@ class MoleculeConverter:
         if None in orders:
             orders = [name or _bond_name(bond) for name, bond in zip(orders, bonds, strict=True)]
         has_cis_trans = "/" in smiles or "\\" in smiles
-        marks = _stereo_marks(molecule, bonds if has_cis_trans else []) if has_cis_trans or "@" in smiles else {}
         elements = list(map(_ELEMENTS.__getitem__, _ORGANIC_ATOM.findall(smiles)))
+        marks = {}
+        if (has_cis_trans or "@" in smiles) and (
+            self.stereo_formulas is None or formula(elements) in self.stereo_formulas
+        ):
+            marks = _stereo_marks(molecule, bonds if has_cis_trans else [])
         return self._assembled(molecule, elements, bonds, orders, marks)
 
     def parts(self, molecule: Any) -> MoleculeParts:

@@ -55,7 +55,7 @@ class FeatureKernel(Kernel):
         raise NotImplementedError(f"{type(self).__name__} must define count(batch)")
 
     def prepare(self, graphs: list[Graph]) -> Evaluator:
-        return _Overlaps(self.count(Batch(graphs)).matrix, self.similarity)
+        return Overlaps(self.count(Batch(graphs)).matrix, self.similarity)
 
     def features(self, graphs: Iterable[GraphLike], like: Iterable[GraphLike] | None = None) -> Features:
         """The vectors that the kernel compares, as a sparse `matrix` with a row a graph, and its columns' `names`.
@@ -129,7 +129,9 @@ def _some_names(features: Features, columns: Ints) -> list[str]:
     return [features.names[column] for column in columns]
 
 
-class _Overlaps(Evaluator):
+class Overlaps(Evaluator):
+    """Compares the rows of a matrix of counts."""
+
     def __init__(self, matrix: sparse.csr_array, similarity: str) -> None:
         self.rows = SparseRows(np.asarray(matrix.indptr, np.int64), np.asarray(matrix.indices, np.int64), matrix.data)
         self.similarity = similarity

@@ -4,18 +4,26 @@ import hashlib
 from collections import Counter
 from functools import partial
 from itertools import pairwise
-from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy import sparse
 
 from graphkernels.batch import Batch
 from graphkernels.errors import check_number
-from graphkernels.execution.tasks import stop_if_cancelled
-from graphkernels.kernels.counts.features import Features, VertexFeatureKernel, edge_name, histogram, label_name, run_of
-from graphkernels.solvers.counting.numbering import number_sequences
+from graphkernels.execution.plan import Evaluator
+from graphkernels.graph import Graph
+from graphkernels.kernels.counts.colouring import Coloured, Round, colour
+from graphkernels.kernels.counts.features import (
+    Features,
+    Overlaps,
+    VertexFeatureKernel,
+    edge_name,
+    histogram,
+    label_name,
+    run_of,
+)
 from graphkernels.support.arrays import Ints
-from graphkernels.support.memory import require_memory
 
 _LONGEST_NAME = 400
 
@@ -53,37 +61,32 @@ class WeisfeilerLehmanKernel(VertexFeatureKernel):
         super().check_parameters()
 
     def count_runs(self, batch: Batch, first: Ints) -> Features:
-        require_memory(64.0 * batch.n_nodes * self.iterations, "colour refinement", "lower iterations")
-        colours = batch.node_labels.codes
-        rounds = [_Round(colours, np.unique(colours, return_index=True)[1])]
-        for _ in range(self.iterations):
-            stop_if_cancelled()
-            rounds.append(_refine(batch, rounds[-1].colours))
+        rounds = colour(batch, self.iterations)
         owner = run_of(first)
-        counts = [histogram(owner, colours, (len(first) - 1, len(examples))) for colours, examples in rounds]
+        counts = [histogram(owner, each.colours, (len(first) - 1, each.n_colours)) for each in rounds]
         return Features(sparse.hstack(counts, format="csr"), partial(_names, batch, rounds))
 
-
-class _Round(NamedTuple):
-    colours: Ints
-    examples: Ints  # a vertex of each colour
-
-
-def _refine(batch: Batch, colours: Ints) -> _Round:
-    seen = colours[batch.target] * len(batch.arc_labels.values) + batch.arc_labels.codes
-    order = np.argsort(seen)  # sorts every vertex's multiset at once
-    owner = np.concatenate([np.arange(batch.n_nodes), batch.source[order]])
-    return _Round(*number_sequences(batch.n_nodes, owner, np.concatenate([colours, seen[order]])))
+    def prepare_beside(self, graphs: list[Graph], others: list[Graph]) -> Evaluator:
+        if type(self) is not WeisfeilerLehmanKernel:  # a subclass may count something else
+            return self.prepare(graphs + others)
+        known = _LAST_OTHERS.get(self)
+        if known is None or known.iterations != self.iterations or known.graphs != others:
+            known = _LAST_OTHERS[self] = Coloured(list(others), self.iterations)
+        return Overlaps(known.counts_after(graphs), self.similarity)
 
 
-def _names(batch: Batch, rounds: list[_Round]) -> list[str]:
+_LAST_OTHERS = WeakKeyDictionary[WeisfeilerLehmanKernel, Coloured]()
+"""What each kernel last compared graphs with. It is kept outside the kernel, so that it is never copied or saved."""
+
+
+def _names(batch: Batch, rounds: list[Round]) -> list[str]:
     """Each colour as its subtree, in which a label is followed by its neighbours in brackets."""
     edges = [edge_name(label) for label in batch.arc_labels.values]
     names = [[label_name(label) for label in batch.node_labels.values]]
-    for (colours, _), (_, examples) in pairwise(rounds):
+    for (colours, _), (later, _) in pairwise(rounds):
         earlier = names[-1]
         names.append([])
-        for vertex in examples:
+        for vertex in np.unique(later, return_index=True)[1]:
             arcs = range(batch.first_arc[vertex], batch.first_arc[vertex + 1])
             branches = Counter(edges[batch.arc_labels.codes[a]] + earlier[colours[batch.target[a]]] for a in arcs)
             listed = ", ".join(branch if n == 1 else f"{n}×{branch}" for branch, n in sorted(branches.items()))

@@ -11,6 +11,7 @@ from graphkernels.solvers.jit.compiled import compiled, inner_step
 from graphkernels.support.arrays import Ints
 
 ABSENT = EMPTY_SEQUENCE = -1
+_FIRST_CAPACITY = 2**13
 
 
 class PairTable(NamedTuple):
@@ -87,10 +88,20 @@ def table_of(pairs: Ints, capacity: int) -> PairTable:
 @compiled
 def number_sequences(n_sequences: int, owner: Ints, symbols: Ints) -> tuple[Ints, Ints]:
     """Number the sequences `symbols[owner == i]` in order of appearance; also give the first that has each number."""
-    trie = empty_table(len(symbols))
+    trie = empty_table(min(len(symbols), _FIRST_CAPACITY))
     node = np.full(n_sequences, EMPTY_SEQUENCE)
-    for i in range(len(symbols)):
-        node[owner[i]] = number(trie, node[owner[i]], symbols[i])
+    done = 0
+    while True:
+        # Sequences repeat, so a table with room for every symbol would be mostly empty, and far from the cache.
+        while done < len(symbols) and trie.size[0] < len(trie.pairs):
+            node[owner[done]] = number(trie, node[owner[done]], symbols[done])
+            done += 1
+        if done == len(symbols):
+            break
+        pairs = trie.pairs
+        trie = empty_table(min(len(symbols), 4 * len(pairs)))
+        for i in range(len(pairs)):
+            number(trie, pairs[i, 0], pairs[i, 1])
     number_of = np.full(trie.size[0] + 1, ABSENT)
     firsts, distinct = np.empty(n_sequences, np.int64), 0
     for i in range(n_sequences):
