@@ -13,7 +13,7 @@ from graphkernels.execution.tasks import Client, forecast, inside_task, thread_c
 from graphkernels.support.arrays import Floats, Ints
 from graphkernels.support.memory import require_memory
 
-_ROWS_REORDERED = 32
+_ROWS_REORDERED = 16
 _PROBED_PAIRS = 8
 _SLOW_PROBE_SECONDS = 0.2
 
@@ -126,11 +126,10 @@ def compute_matrix(
         if symmetric and not block.on_diagonal:
             place(block.columns, block.rows, values.swapaxes(-1, -2))
     if evaluator.rank is not None:
-        every_row = matrix.reshape(-1, len(columns))
         order = column_of[columns]
-        for first in range(0, len(every_row), _ROWS_REORDERED):
-            part = every_row[first : first + _ROWS_REORDERED]
-            part[:] = part.take(order, axis=1)
+        for first in range(0, len(rows), _ROWS_REORDERED):
+            part = matrix[..., first : first + _ROWS_REORDERED, :]
+            part[:] = part.take(order, axis=-1)
     return matrix
 
 

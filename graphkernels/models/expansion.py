@@ -40,7 +40,9 @@ class Expansion(NamedTuple):
         new = as_graphs(graphs)
         if isinstance(self.kernel, Summing):
             return self.kernel.weighted_sums(new, self.graphs, self.coefficients.T) + self.intercept
-        sums = [values @ self.coefficients.T for values in gram_in_slices(self.kernel, new, self.graphs)]
+        slices = gram_in_slices(self.kernel, new, self.graphs)
+        # Not by BLAS, whose threads would go on spinning while the cores are needed for the next batch.
+        sums = [np.einsum("gs,os->go", values, self.coefficients) for values in slices]
         return np.concatenate(sums) + self.intercept
 
 

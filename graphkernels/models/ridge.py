@@ -9,7 +9,7 @@ from graphkernels.kernels.base import Kernel
 from graphkernels.models.expansion import ExpansionRegressor
 from graphkernels.models.kernel_model import KernelModel, ModelPath
 from graphkernels.solvers.gram_checks import centre, check_scale
-from graphkernels.solvers.ridge import solve_ridge
+from graphkernels.solvers.shifted import solve_ridge
 from graphkernels.support.arrays import Floats
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from graphkernels.execution.tasks import thread_count
 from graphkernels.solvers.gcn import fused, sums
+from graphkernels.solvers.gram_checks import centre, submatrix
 from graphkernels.solvers.jit.compiled import awaits_compiling
 from graphkernels.solvers.svm import active_set
 
@@ -19,7 +20,9 @@ Later = Literal["svm", "gcn"]
 
 
 def _rehearse_svm() -> None:
-    active_set.ActiveSet(np.eye(2), np.array([1.0, -1.0])).solve(np.ones(2), np.zeros(1, bool))
+    both = np.arange(2)
+    matrix = centre(submatrix(np.eye(2), both, both, np.ones(2)), None).matrix
+    active_set.ActiveSet(matrix, np.array([1.0, -1.0])).solve(np.ones(2), np.zeros(1, bool))
 
 
 def _rehearse_gcn() -> None:

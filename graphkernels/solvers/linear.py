@@ -11,7 +11,7 @@ from scipy.optimize import brentq
 from graphkernels.errors import ConvergenceError
 from graphkernels.execution.tasks import stop_if_cancelled
 from graphkernels.solvers.gram_checks import NOISE
-from graphkernels.solvers.ridge import solve_ridge
+from graphkernels.solvers.shifted import solve_ridge
 from graphkernels.support.arrays import Floats, Ints
 
 _ROWS_AT_ONCE = 4096

@@ -12,7 +12,7 @@ from graphkernels.errors import check_choice
 from graphkernels.execution.plan import Evaluator
 from graphkernels.graph import Graph
 from graphkernels.kernels.base import Kernel
-from graphkernels.solvers.counting.overlaps import SparseRows, overlaps
+from graphkernels.solvers.counting.overlaps import SparseRows, overlaps, to_tanimoto
 from graphkernels.support.arrays import Floats, Ints
 
 SIMILARITIES = ("dot", "assignment", "tanimoto")
@@ -140,9 +140,7 @@ class Overlaps(Evaluator):
     def block(self, rows: Ints, columns: Ints) -> Floats:
         shared = overlaps(self.rows, rows, columns, self.similarity != "dot")
         if self.similarity == "tanimoto":
-            either = self.own[rows, None] + self.own[columns]
-            either -= shared
-            np.divide(shared, either, out=shared, where=either > 0)
+            to_tanimoto(shared, self.own[rows], self.own[columns])
         return shared
 
     def diagonal(self, indices: Ints) -> Floats:

@@ -6,6 +6,7 @@ import numpy as np
 
 from graphkernels.solvers.counting.numbering import ABSENT, PairTable, empty_table, find, number
 from graphkernels.solvers.jit.compiled import compiled, inner_step
+from graphkernels.solvers.jit.simd import at
 from graphkernels.support.arrays import Floats, Ints
 
 # A feature that one in this many graphs of a block has is quicker to sweep whole than to scatter.
@@ -78,14 +79,29 @@ def overlaps(matrix: SparseRows, rows: Ints, columns: Ints, minimum: bool) -> Fl
     holders = _holders(matrix, columns)
     sums = np.zeros((len(rows), len(columns)))
     for i, row in enumerate(rows):
+        out = sums[i]
         for entry in range(matrix.first[row], matrix.first[row + 1]):
             feature, x = find(holders.features, 0, matrix.feature[entry]), matrix.value[entry]
-            if feature == ABSENT:
-                continue
-            line = holders.line[feature]
-            if line != ABSENT:
-                for j in range(len(columns)):
-                    sums[i, j] += _overlap(x, holders.dense[line, j], minimum)
-            for place in range(holders.first[feature], holders.first[feature + 1]):
-                sums[i, holders.graph[place]] += _overlap(x, holders.value[place], minimum)
+            if feature != ABSENT:
+                _add_feature(holders, feature, x, minimum, out)
     return sums
+
+
+@inner_step
+def _add_feature(holders: _Holders, feature: int, x: float, minimum: bool, sums: Floats) -> None:
+    line = holders.line[feature]
+    if line != ABSENT:
+        for j in range(len(sums)):
+            sums[j] += _overlap(x, holders.dense[line, j], minimum)
+    for place in range(holders.first[feature], holders.first[feature + 1]):
+        sums[at(holders.graph, place)] += _overlap(x, at(holders.value, place), minimum)
+
+
+@compiled
+def to_tanimoto(shared: Floats, own: Floats, other: Floats) -> None:
+    """Turn each Σ min(x, y) into its share of Σ max(x, y), given Σ x and Σ y."""
+    for i in range(len(own)):
+        total = own[i]
+        for j in range(len(other)):
+            either = total + other[j] - shared[i, j]
+            shared[i, j] = shared[i, j] / either if either > 0 else 0.0

@@ -1,4 +1,4 @@
-"""Ridge regression's linear system, for a series of penalties."""
+"""Ridge regression's linear systems, whose matrices differ only by a shift of the diagonal."""
 
 from collections.abc import Sequence
 
