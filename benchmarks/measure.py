@@ -6,7 +6,7 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,6 +26,12 @@ def timed(work: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
         result = work()
         times.append(time.perf_counter() - start)
     return statistics.median(times), result
+
+
+def side_by_side(contenders: Sequence[Callable[[], Any]], rounds: int) -> list[tuple[float, Any]]:
+    """`timed` for each, in turns, so that a slow spell of the machine falls on all alike."""
+    results = [[timed(work) for work in contenders] for _ in range(rounds)]
+    return [(statistics.median(seconds for seconds, _ in own), own[-1][1]) for own in zip(*results, strict=True)]
 
 
 def run_process(*command: object, environment: Mapping[str, str] | None = None, show: bool = False) -> Usage:

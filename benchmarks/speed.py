@@ -21,10 +21,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import graphkernels as gk
-from benchmarks.measure import ONE_THREAD, duration, header, row, run_process, timed
+from benchmarks.measure import ONE_THREAD, duration, header, row, run_process, side_by_side, timed
 
 ONE = gk.MarginalizedKernel(0.1, n_jobs=1)
-MAIN_JOB = ("gk", "compare", "--kernels", "marginalized,gcn-rkhs", "--dataset", "MUTAG")
 # Without labels every vertex pairs with every other, and distinct weights keep vertices from being merged.
 LARGE_PAIR = """
 import graphkernels as gk, networkx as nx, numpy as np
@@ -66,12 +65,11 @@ def archive(name: str) -> Any:
 def walks() -> None:
     header("Marginalized Gram matrix, one thread", "Beside", "Ours", "Theirs", "Ratio", "Difference")
     plain = yardstick("plain_cg").gram
-    for name, count, repeats in ("MUTAG", 188, 15), ("NCI1", 600, 3), ("BZR_MD", 306, 1):
+    for name, count, rounds in ("MUTAG", 188, 31), ("NCI1", 600, 5), ("BZR_MD", 306, 1):
         graphs, arrays = graphs_of(name)[:count], archive(name)
         ONE.gram(graphs[:9]), plain(arrays, 1)
-        (ours, matrix), (theirs, expected) = (
-            timed(partial(ONE.gram, graphs), repeats + 2),
-            timed(partial(plain, arrays, count), repeats),
+        (ours, matrix), (theirs, expected) = side_by_side(
+            [partial(ONE.gram, graphs), partial(plain, arrays, count)], rounds
         )
         compared(f"{name}, {count} graphs", "`plain_cg.py`", ours, theirs, difference(matrix, expected))
 
@@ -129,15 +127,15 @@ def peers() -> None:
     compared("`geometric`, MUTAG", "GraKeL", ours, _peer("geometric", mutag)[0], difference(matrix[::9, ::9], expected))
 
     nci1 = graphs_of("NCI1")
-    for name, kernel in {
-        "wl": gk.WeisfeilerLehmanKernel(n_jobs=1),
-        "wl-oa": gk.WeisfeilerLehmanKernel(similarity="assignment", n_jobs=1),
-        "shortest-path": gk.ShortestPathKernel(n_jobs=1),
-    }.items():
+    for name, kernel, graphs in [
+        ("wl", gk.WeisfeilerLehmanKernel(n_jobs=1), nci1),
+        ("wl-oa", gk.WeisfeilerLehmanKernel(similarity="assignment", n_jobs=1), nci1[:1000]),  # GraKeL's is slow
+        ("shortest-path", gk.ShortestPathKernel(n_jobs=1), nci1),
+    ]:
         with threadpool_limits(1):
-            ours, matrix = timed(partial(kernel.gram, nci1), 3)
-        theirs, expected = _peer(name, nci1)
-        compared(f"`{name}`, NCI1", "GraKeL", ours, theirs, difference(matrix, expected))
+            ours, matrix = timed(partial(kernel.gram, graphs), 3)
+        theirs, expected = _peer(name, graphs)
+        compared(f"`{name}`, NCI1, {len(graphs):,} graphs", "GraKeL", ours, theirs, difference(matrix, expected))
 
 
 def _one_thread_seconds(graphs: list[gk.Graph]) -> float:
@@ -171,81 +169,27 @@ def scaling() -> None:
         )
 
 
-def commands() -> None:
+def jobs() -> None:
     header("Whole process", "Time", "Peak memory")
     nci1 = "import graphkernels as gk; data = gk.load_dataset('NCI1'); "
-    with tempfile.TemporaryDirectory() as folder:
-        cold = run_process(*MAIN_JOB, environment={"NUMBA_CACHE_DIR": folder})
-        row("The main job, with nothing compiled", duration(cold.seconds), f"{cold.gigabytes:.2f} GB")
-        for work, repeats, command in [
-            ("The main job", 3, MAIN_JOB),
-            ("The main job with `--report`", 3, (*MAIN_JOB, "--report", Path(folder, "report.html"))),
-            ("`gk --help`", 5, ("gk", "--help")),
-            (
-                "`gk compare --kernels walks --dataset MUTAG`",
-                3,
-                ("gk", "compare", "--kernels", "walks", "--dataset", "MUTAG"),
-            ),
-            (
-                "Marginalized Gram matrix of NCI1",
-                1,
-                ("python", "-c", nci1 + "gk.MarginalizedKernel().gram(data.graphs)"),
-            ),
-            (
-                "`GCNKernelSVC.fit` on NCI1",
-                1,
-                ("python", "-c", nci1 + "gk.GCNKernelSVC().fit(data.graphs, data.targets)"),
-            ),
-            ("One pair of sparse 3,000-vertex graphs", 3, ("python", "-c", LARGE_PAIR)),
-        ]:
-            usage = sorted(run_process(*command) for _ in range(repeats))[repeats // 2]
-            # A child's peak counts this process too, which would be all that --help shows.
-            row(work, duration(usage.seconds), "" if "--help" in command else f"{usage.gigabytes:.2f} GB")
-
-
-def molecules() -> None:
-    header("Whole process", "Time", "Peak memory")
-    files = Path(os.environ["GK_MOLECULES_DIR"])
-    with tempfile.TemporaryDirectory() as folder:
-        model, table = Path(folder, "sol.gk"), Path(folder, "predictions.csv")
-        for work, command in {
-            "`gk compare`, `marginalized` on BBBP": (
-                "compare",
-                "--kernels",
-                "marginalized",
-                "--dataset",
-                files / "BBBP.csv",
-                "--target",
-                "p_np",
-            ),
-            "`gk train`, `marginalized` on 1,025 molecules": (
-                "train",
-                "--kernel",
-                "marginalized",
-                "--dataset",
-                files / "solubility.train.sdf",
-                "--target",
-                "SOL",
-                "--out",
-                model,
-            ),
-            "`gk predict`, 257 molecules": (
-                "predict",
-                "--model",
-                model,
-                "--dataset",
-                files / "solubility.test.sdf",
-                "--out",
-                table,
-            ),
-        }.items():
-            usage = run_process("gk", *command)
-            row(work, duration(usage.seconds), f"{usage.gigabytes:.2f} GB")
+    for work, repeats, command in [
+        ("`gk --help`", 5, ("gk", "--help")),
+        (
+            "`gk compare --kernels walks --dataset MUTAG`",
+            3,
+            ("gk", "compare", "--kernels", "walks", "--dataset", "MUTAG"),
+        ),
+        ("Marginalized Gram matrix of NCI1", 1, ("python", "-c", nci1 + "gk.MarginalizedKernel().gram(data.graphs)")),
+        ("`GCNKernelSVC.fit` on NCI1", 1, ("python", "-c", nci1 + "gk.GCNKernelSVC().fit(data.graphs, data.targets)")),
+        ("One pair of sparse 3,000-vertex graphs", 3, ("python", "-c", LARGE_PAIR)),
+    ]:
+        usage = sorted(run_process(*command) for _ in range(repeats))[repeats // 2]
+        # A child's peak counts this process too, which would be all that --help shows.
+        row(work, duration(usage.seconds), "" if "--help" in command else f"{usage.gigabytes:.2f} GB")
 
 
 SECTIONS = {
-    commands: [],
-    molecules: ["GK_MOLECULES_DIR"],
+    jobs: ["GK_DATA_DIR"],
     walks: ["GK_YARDSTICKS_DIR", "GK_DATA_DIR"],
     scaling: [],
     peers: ["GK_PEERS_PYTHON"],

@@ -10,11 +10,14 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks.datasets import ASSAYS, MOLECULES, load, molecule_file
-from benchmarks.measure import duration, header, row, run_process, timed
+from benchmarks.measure import duration, header, row, run_process, side_by_side
 
 MAIN_JOB = ("compare", "--kernels", "marginalized,gcn-rkhs", "--dataset", "MUTAG")
 GRAM = """
@@ -25,6 +28,17 @@ def seconds():
     gk.MarginalizedKernel(n_jobs=1).gram_grid(graphs, "stop_probability", stops)
     return time.perf_counter() - start
 print(sorted(seconds() for _ in range(6))[2])
+"""
+VALUES = """
+import sys, numpy as np, graphkernels as gk
+rng, found = np.random.default_rng(0), {}
+sets = {name: gk.load_dataset(name).graphs[:60] for name in ("MUTAG", "NCI1", "BZR_MD")}
+sets["NCI1, weights from 1e-6 to 1e6"] = [g.replace(weights=10 ** rng.uniform(-6, 6, g.n_edges)) for g in sets["NCI1"]]
+for name, graphs in sets.items():
+    stops = [1e-4, 1e-3, 1e-2, 0.1, 0.9]
+    together = gk.MarginalizedKernel().gram_grid(graphs, "stop_probability", stops)
+    found[name] = [*together, *(gk.MarginalizedKernel(stop).gram(graphs) for stop in stops)]
+np.savez(sys.argv[1], **found)
 """
 
 
@@ -73,8 +87,25 @@ def commands() -> None:
             "`gk compare --kernels marginalized` on BBBP": ("compare", "--kernels", "marginalized", *table("BBBP")),
             "The main job": MAIN_JOB,
         }.items():
-            beside(work, [[seconds(python, command) for python in pythons()] for _ in range(3)])
-        beside("The main job, with nothing compiled", [[seconds(python, MAIN_JOB, True) for python in pythons()]])
+            beside(work, [[seconds(python, command) for python in pythons()] for _ in range(5)])
+        cold = [[seconds(python, MAIN_JOB, True) for python in pythons()] for _ in range(3)]
+        beside("The main job, with nothing compiled", cold)
+
+
+def values() -> None:
+    header("Largest relative change from the other version", "This processor", "`NUMBA_CPU_NAME=generic`")
+    with tempfile.TemporaryDirectory() as folder:
+
+        def matrices(python: Path, **environment: str) -> dict[str, np.ndarray]:
+            run_process(python, "-P", "-c", VALUES, Path(folder, "values.npz"), environment=environment)
+            with np.load(Path(folder, "values.npz")) as arrays:
+                return dict(arrays)
+
+        ours, theirs = map(matrices, pythons())
+        generic = matrices(pythons()[0], NUMBA_CPU_NAME="generic", NUMBA_CACHE_DIR=folder)
+    for name, expected in theirs.items():
+        changes = (np.abs(each[name] - expected) / expected.clip(min=1e-300) for each in (ours, generic))
+        row(name, *(f"{change.max():.0e}" for change in changes))
 
 
 def screening() -> None:
@@ -83,24 +114,26 @@ def screening() -> None:
     known = [(smiles, y) for data in map(load, ASSAYS) for smiles, y in zip(data.molecules, data.targets, strict=True)]
     drugs = [smiles for name in ("BBBP", "ClinTox") for smiles in load(name).molecules]
     library = list(islice(cycle(dict.fromkeys([*drugs, *(smiles for smiles, _ in known)])), 120_000))
-    parsing, _ = timed(lambda: sum(Chem.MolFromSmiles(smiles) is not None for smiles in library[:40_000]), 3)
+
+    def parse(size: int) -> int:
+        return sum(Chem.MolFromSmiles(smiles) is not None for smiles in library[:size])
+
     header("`gk predict` by a model of 1,500", "SMILES", "Time", "A second", "Beside RDKit's parser", "Peak memory")
     with tempfile.TemporaryDirectory() as folder:
         table, smiles, model = (Path(folder, name) for name in ("known.csv", "library.smi", "model.gk"))
         table.write_text("\n".join(["smiles,y", *(f"{smiles},{y}" for smiles, y in known[:1500])]))
-        for method, sizes in {"wl-tanimoto": (40_000, 120_000), "auto": (2_000,)}.items():
+        for method, sizes in {"wl-tanimoto": (40_000, 120_000), "auto": (8_000,)}.items():
             run_process("gk", "train", "--kernel", method, "--dataset", table, "--folds", 2, "--out", model)
             for size in sizes:
                 smiles.write_text("\n".join(library[:size]))
-                usage = run_process(
-                    "gk", "predict", "--model", model, "--dataset", smiles, "--out", Path(folder, "p.csv")
-                )
-                ratio = f"{usage.seconds / (parsing * size / 40_000):.1f}× its time"
-                cells = f"{size:,}", duration(usage.seconds), f"{size / usage.seconds:,.0f}", ratio
+                command = "gk", "predict", "--model", model, "--dataset", smiles, "--out", Path(folder, "p.csv")
+                contenders = [partial(run_process, *command), partial(parse, size)]
+                (seconds, usage), (parsing, _) = side_by_side(contenders, 5 if size == 40_000 else 1)
+                cells = f"{size:,}", duration(seconds), f"{size / seconds:,.0f}", f"{seconds / parsing:.2f}× its time"
                 row(f"`{method}`", *cells, f"{usage.gigabytes:.2f} GB")
 
 
 if __name__ == "__main__":
-    sections = {section.__name__: section for section in (engine, commands, screening)}
+    sections = {section.__name__: section for section in (engine, values, commands, screening)}
     for name in sys.argv[1:] or sections:
         sections[name]()

@@ -31,7 +31,7 @@ class Neighbourhood:
     targets: np.ndarray | None
     n_jobs: int | None = None
 
-    @property
+    @cached_property
     def kernel(self) -> WeisfeilerLehmanKernel:
         """The measure of similarity."""
         return WeisfeilerLehmanKernel(3, "tanimoto", self.n_jobs)

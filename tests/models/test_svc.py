@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
 
 import graphkernels as gk
+from graphkernels.models.kernel_model import GramInputs
 from graphkernels.solvers.gram_checks import centre
 from graphkernels.solvers.svm.dual import solve_path
 from tests.samples import random_graphs
@@ -143,6 +145,40 @@ def test_the_path_matches_single_fits(classes, rank):
     np.testing.assert_allclose(
         gk.KernelSVC("precomputed", class_weight="balanced").path_scores(train, y, test, Cs), expected, atol=5e-3
     )
+
+
+def held_out(model, gram, y, splits, Cs):
+    return model.held_out_scores(partial(GramInputs(gram).take, normalize=False), y, splits, Cs)
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"scale": None}, {"class_weight": "balanced"}, {"solver": "smo"}, {"solver": "qp"}]
+)
+@pytest.mark.parametrize("case", ["two classes", "a class in one split", "an outlier"])
+def test_splits_that_share_a_matrix_score_as_separate_fits_do(options, case):
+    gram, y, _ = problem(5, rank=30)
+    if case == "a class in one split":
+        y[[1, 4]] = 2
+    if case == "an outlier":
+        gram[7] *= 100
+        gram[:, 7] *= 100
+    splits = [(np.setdiff1d(np.arange(54), test), test) for test in np.arange(54).reshape(-1, 3).T]
+    Cs = [3, 0.01, 0.1]
+    found = held_out(gk.KernelSVC("precomputed", **options), gram, y, splits, Cs)
+    for (train, test), each in zip(splits, found, strict=True):
+        parts = gram[np.ix_(train, train)], y[train], gram[np.ix_(test, train)]
+        expected = [scores(*parts, C=C, **options | {"solver": "qp"}) for C in Cs]
+        np.testing.assert_allclose(each, expected, atol=5e-3, rtol=5e-3)
+
+
+def test_a_split_s_scores_do_not_depend_on_its_held_out_classes():
+    gram, y, _ = problem(6)
+    splits = [(np.setdiff1d(np.arange(60), test), test) for test in np.arange(60).reshape(-1, 3).T]
+    flipped = y.copy()
+    flipped[splits[-1][1]] ^= 1
+    first, second = (held_out(gk.KernelSVC("precomputed"), gram, each, splits, [0.01, 1, 100]) for each in (y, flipped))
+    np.testing.assert_allclose(first[-1], second[-1], atol=1e-4)
+    assert np.abs(first[0] - second[0]).max() > 0.1
 
 
 def test_the_path_is_silent_and_leaves_cvxpy_alone():

@@ -6,6 +6,8 @@ import pytest
 
 import graphkernels as gk
 from graphkernels.data.convert.objects import label_by_degree
+from graphkernels.kernels.counts import weisfeiler_lehman
+from graphkernels.kernels.counts.colouring import Coloured
 from tests.samples import G, complete, path
 
 SMILES = ["CCO", "CCCO", "OCCO", "CCN", "CCCN", "NCCN", "CCCl", "CCCCl", "ClCCCl"]
@@ -101,3 +103,28 @@ def test_a_model_labels_by_degree_if_training_did():
 def test_a_kernel_alone_makes_no_predictions():
     with pytest.raises(gk.GraphKernelsError, match="makes no predictions"):
         next(gk.predict_file(KERNEL, "MUTAG"))
+
+
+def test_screening_colours_the_training_graphs_once(tmp_path, monkeypatch):
+    source = table(tmp_path, SMILES)
+    graphs = gk.load_dataset(source).graphs
+    model = gk.train("wl", graphs, np.arange(9) / 2, folds=2, params={"normalize": True})
+    coloured = []
+    monkeypatch.setattr(weisfeiler_lehman, "Coloured", lambda *given: coloured.append(given) or Coloured(*given))
+    rows = list(gk.predict_file(model, source, batch_size=2))
+    assert len(coloured) == 2  # for the model, and for the nearest graphs
+    assert [row.prediction for row in rows] == pytest.approx(model.predict(graphs))
+
+
+@pytest.mark.parametrize(("method", "reading"), [("wl", {}), ("wl", {"atom_features": "chirality"}), ("auto", {})])
+def test_screening_keeps_the_stereo_marks_that_count(tmp_path, method, reading):
+    known = ["C[C@H](N)O", "C[C@@H](N)O", "C/C=C/C", r"C/C=C\C", "F[C@H](Cl)CC", *("C" * size for size in range(1, 9))]
+    table = "\n".join(f"{smiles},{smiles},{number / 2}" for number, smiles in enumerate(known))
+    (tmp_path / "known.csv").write_text(f"smiles,id,y\n{table}")
+    model = gk.train(method, gk.load_dataset(tmp_path / "known.csv", target="y", **reading), folds=2)
+    library = [*known, "F[C@@H](Cl)CCC"]
+    (tmp_path / "library.smi").write_text("\n".join(library))
+    rows = list(gk.predict_file(model, tmp_path / "library.smi"))
+    assert [row.nearest for row in rows[:-1]] == known
+    whole = gk.load_dataset(tmp_path / "library.smi", **reading).graphs
+    assert [row.prediction for row in rows] == pytest.approx(model.predict(whole))

@@ -109,7 +109,7 @@ def awaits_compiling(module: ModuleType) -> bool:
 
 
 def inner_loop(function: Function) -> Function:
-    """Compile a helper that makes no array. It counts no references, which threads would contend for."""
+    """Compile a helper, for `compiled` code alone. It makes no array and counts no references, which threads share."""
     return _internal(function, forceinline=False)
 
 

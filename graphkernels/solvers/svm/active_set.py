@@ -29,7 +29,8 @@ class _State(NamedTuple):
     beta: Floats
     lower: Floats
     upper: Floats
-    gradient: Floats  # Kβ − y, as of `last_beta`
+    signs: Floats
+    scores: Floats  # Kβ, as of `last_beta`; the gradient is this less y
     last_beta: Floats
     is_free: Bools
     free: Ints
@@ -37,9 +38,9 @@ class _State(NamedTuple):
     ones: Floats  # R⁻ᵀ·1
     slopes: Floats  # R⁻ᵀ·gradient
     work: Floats
-    candidates: Ints
-    gains: Floats
-    moved: Ints
+    candidates: Ints  # those that a round tries to free
+    gains: Floats  # theirs
+    moved: Ints  # those that have been free in this round
 
 
 class ActiveSet:
@@ -52,12 +53,16 @@ class ActiveSet:
 
     def __init__(self, gram: Floats, signs: Floats) -> None:
         size, capacity = len(signs), min(_MOST_FREE, len(signs))
-        self.gram, self.signs, self.bounds, self.count = np.ascontiguousarray(gram), signs, np.ones(size), 0
+        self.gram = np.ascontiguousarray(gram)
+        self.signs = signs.astype(np.float64)
+        self.bounds = np.ones(size)
+        self.count = 0
         self.state = _State(
             beta=np.zeros(size),
             lower=np.zeros(size),
             upper=np.zeros(size),
-            gradient=-signs.astype(np.float64),
+            signs=self.signs,
+            scores=np.zeros(size),
             last_beta=np.zeros(size),
             is_free=np.zeros(size, bool),
             free=np.zeros(capacity, np.int64),
@@ -81,7 +86,7 @@ class ActiveSet:
             before = bounds[members].cumsum() - bounds[members]
             self.state.beta[members] = self.signs[members] * np.clip(total - before, 0, bounds[members])
         self.bounds = bounds
-        self.state.gradient[:] = self.gram @ self.state.beta - self.signs
+        self.state.scores[:] = self.gram @ self.state.beta
 
     def solve(self, bounds: Floats, stop: Bools) -> Floats | None:
         """α = yβ for bounds that are a multiple of the last ones; None once it has given up or been told to `stop`."""
@@ -90,7 +95,7 @@ class ActiveSet:
         state = self.state
         state.beta[:] = np.divide(state.beta, self.bounds, out=np.zeros(len(bounds)), where=self.bounds > 0) * bounds
         state.last_beta[:] = state.beta
-        state.gradient[:] = self.scores * (bounds.max() / self.bounds.max()) - self.signs
+        state.scores[:] *= bounds.max() / self.bounds.max()
         np.minimum(self.signs * bounds, 0, out=state.lower)
         np.maximum(self.signs * bounds, 0, out=state.upper)
         tolerance = _TOLERANCE * min(1.0, float(bounds.max()))  # scores shrink with C
@@ -101,7 +106,7 @@ class ActiveSet:
     @property
     def scores(self) -> Floats:
         """Kβ, for the last answer."""
-        return self.state.gradient + self.signs
+        return self.state.scores.copy()
 
 
 @compiled
@@ -111,7 +116,7 @@ def _solve(gram: Floats, state: _State, count: int, most_free: int, tolerance: f
         count = _release(gram, state, count, count, 0.0)  # the bias needs one, so free the first
     for _ in range(100 + len(gram)):
         for place in range(count):
-            state.slopes[place] = state.gradient[state.free[place]]
+            state.slopes[place] = _gradient(state, state.free[place])
         forward_solve(state.factor, state.slopes, count)
         n_candidates = min(24 + count // 8, len(gram))
         greatest_gain = _pick_candidates(state, _bias(state, count), n_candidates)
@@ -125,19 +130,22 @@ def _solve(gram: Floats, state: _State, count: int, most_free: int, tolerance: f
 
 @inner_loop
 def _pick_candidates(state: _State, bias: float, n_candidates: int) -> float:
-    """Deal the coefficients into so many hands, keep the greatest gain of each, and return the greatest of all."""
+    """Take the greatest gain from each of so many groups, and return the greatest of all.
+
+    That is one pass, and gives more varied candidates than the overall best are.
+    """
     gains, candidates = state.gains, state.candidates
-    for hand in range(n_candidates):
-        gains[hand] = 0
+    for group in range(n_candidates):
+        gains[group] = 0
     for first in range(0, len(state.beta), n_candidates):
-        for hand in range(min(n_candidates, len(state.beta) - first)):
-            i = first + hand
-            gain = _gain(state, i, at(state.gradient, i) + bias)
-            candidates[hand] = i if gain > gains[hand] else candidates[hand]
-            gains[hand] = max(gain, gains[hand])
+        for group in range(min(n_candidates, len(state.beta) - first)):
+            i = first + group
+            gain = _gain(state, i, _gradient(state, i) + bias)
+            candidates[group] = i if gain > gains[group] else candidates[group]
+            gains[group] = max(gain, gains[group])
     greatest = 0.0
-    for hand in range(n_candidates):
-        greatest = max(greatest, gains[hand])
+    for group in range(n_candidates):
+        greatest = max(greatest, gains[group])
     return greatest
 
 
@@ -147,15 +155,15 @@ def _round(gram: Floats, state: _State, count: int, n_candidates: int, most_free
     moved, n_moved = state.moved, count
     for place in range(count):
         moved[place] = state.free[place]
-    for hand in range(n_candidates):
-        if state.is_free[state.candidates[hand]]:
-            state.gains[hand] = 0
+    for group in range(n_candidates):
+        if state.is_free[state.candidates[group]]:
+            state.gains[group] = 0
     count = settled = _descend(state, count)
-    for hand in range(n_candidates):
-        if state.gains[hand] <= least_gain:
+    for group in range(n_candidates):
+        if state.gains[group] <= least_gain:
             continue
-        i = state.candidates[hand]
-        slope = state.gradient[i]
+        i = state.candidates[group]
+        slope = _gradient(state, i)
         for j in moved[:n_moved]:
             slope += gram[j, i] * (state.beta[j] - state.last_beta[j])
         if _gain(state, i, slope + _bias(state, count)) <= least_gain:
@@ -170,21 +178,21 @@ def _round(gram: Floats, state: _State, count: int, n_candidates: int, most_free
             count = settled = _descend(state, count)
     if count > settled:
         count = _descend(state, count)
-    _update_gradient(gram, state, moved[:n_moved])
+    _update_scores(gram, state, moved[:n_moved])
     return count
 
 
 @inner_loop
-def _update_gradient(gram: Floats, state: _State, moved: Ints) -> None:
+def _update_scores(gram: Floats, state: _State, moved: Ints) -> None:
     """Rows are added four at a time, since the wait for memory is most of their cost."""
-    gradient, last = state.gradient, len(moved) - 1
+    scores, last = state.scores, len(moved) - 1
     for first in range(0, len(moved), 4):
         a, p = _take_change(state, moved[first])
         b, q = _take_change(state, moved[min(first + 1, last)])
         c, r = _take_change(state, moved[min(first + 2, last)])
         d, s = _take_change(state, moved[min(first + 3, last)])
         for i in range(len(gram)):
-            gradient[i] += p * gram[a, i] + q * gram[b, i] + r * gram[c, i] + s * gram[d, i]
+            scores[i] += p * gram[a, i] + q * gram[b, i] + r * gram[c, i] + s * gram[d, i]
 
 
 @inner_step
@@ -193,6 +201,11 @@ def _take_change(state: _State, i: int) -> tuple[int, float]:
     change = state.beta[i] - state.last_beta[i]
     state.last_beta[i] = state.beta[i]
     return i, change
+
+
+@inner_step
+def _gradient(state: _State, i: int) -> float:
+    return at(state.scores, i) - at(state.signs, i)
 
 
 @inner_step

@@ -58,3 +58,38 @@ def test_names_of_deep_subtrees_stay_short_and_distinct():
 def test_bad_parameters_are_named(params):
     with pytest.raises(gk.GraphKernelsError, match=next(iter(params))):
         gk.WeisfeilerLehmanKernel(**params).gram([G])
+
+
+@pytest.mark.parametrize("similarity", ["dot", "assignment", "tanimoto"])
+def test_remembered_graphs_compare_as_fresh_ones_do(similarity):
+    inner = gk.WeisfeilerLehmanKernel(similarity=similarity)
+    strangers = [gk.Graph(3, [(0, 1), (1, 2)], node_labels="XCY", edge_labels=["new", 0]), gk.Graph(1)]
+    others = mixed_graphs(0)
+    for seed, iterations in enumerate([3, 3, 3, 0, 2, 2]):
+        inner.set_params(iterations=iterations)
+        if seed % 3 == 2:
+            others[0] = mixed_graphs(seed)[-1]
+        graphs = strangers + mixed_graphs(seed) + others[:2]
+        for kernel in inner, gk.Normalized(inner):
+            assert_allclose(kernel.gram(graphs, others), kernel.gram(graphs + others)[: len(graphs), len(graphs) :])
+
+
+def test_a_subclass_s_own_counts_are_used_beside_other_graphs():
+    class Doubled(gk.WeisfeilerLehmanKernel):
+        def count(self, batch):
+            features = super().count(batch)
+            features.matrix *= 2
+            return features
+
+    graphs = mixed_graphs(0)
+    assert_array_equal(Doubled().gram(graphs, graphs), 4 * gk.WeisfeilerLehmanKernel().gram(graphs))
+
+
+def test_many_colours_are_told_apart():
+    rng = np.random.default_rng(0)
+    graphs = [
+        gk.Graph(4000, [(u, u + 1) for u in range(3999)], node_labels=rng.integers(4, size=4000).tolist())
+        for _ in range(3)
+    ]
+    counts = [subtrees(graph, 3) for graph in graphs]
+    assert_array_equal(gk.WeisfeilerLehmanKernel(3).gram(graphs[:2], graphs), dot_gram(counts)[:2])

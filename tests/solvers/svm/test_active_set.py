@@ -49,3 +49,26 @@ def test_it_gives_up_when_stopped_or_past_its_limit(monkeypatch):
     path = ActiveSet(gram, signs)
     assert solve_dual(gram, signs, np.ones(50), ["active-set", "smo"], path).solver == "smo"
     assert path.solve(np.full(50, 100.0), RUNNING) is None
+
+
+def test_its_scores_stay_exact_when_c_leaps():
+    gram, signs = problem(60)
+    path = ActiveSet(gram, signs)
+    for C in (1e-9, 1e3):
+        coefficients = signs * path.solve(np.full(50, C), RUNNING)
+        np.testing.assert_allclose(path.scores, gram @ coefficients, atol=1e-11 * C)
+
+
+@pytest.mark.parametrize("rank", [3, 40, 300])
+@pytest.mark.parametrize("spread", [0, 1, 100])
+def test_any_guess_leads_to_the_answer_of_libsvm(rank, spread):
+    rng = np.random.default_rng(rank)
+    features = rng.normal(size=(200, rank))
+    gram = centre(features @ features.T, "variance").matrix
+    signs, bounds = np.where(features[:, 0] > rng.normal(size=200), 1.0, -1.0), rng.choice([0, 2.0, 5], 200)
+    path = ActiveSet(gram, signs)
+    path.start_near(spread * rng.normal(size=200), bounds)
+    ours = solve_dual(gram, signs, bounds, ["active-set"], path)
+    theirs = solve_dual(gram, signs, bounds, ["smo"])
+    np.testing.assert_allclose(ours.scores + ours.bias, theirs.scores + theirs.bias, atol=5e-3)
+    assert abs(ours.coefficients.sum()) < 1e-9
