@@ -25,11 +25,13 @@ class Evaluator(ABC):
         settings: The leading shape of every result: (), or (k,) when k settings are computed at once.
         max_side: The most graphs along the side of a block.
         rank: A sort key for each graph, if blocks are faster when they hold graphs of similar keys.
+        is_quick: Whether every pair is known to take less than about a millisecond.
     """
 
     settings: tuple[int, ...] = ()
     max_side: int = 512
     rank: Ints | None = None
+    is_quick: bool = False
 
     @abstractmethod
     def block(self, rows: Ints, columns: Ints) -> Floats:
@@ -70,7 +72,7 @@ def run_blocks(
     evaluator: Evaluator, blocks: Sequence[Block], n_jobs: int | None = None, client: Client | None = None
 ) -> Iterator[tuple[Block, Floats]]:
     """Yield each block with its values, as they finish."""
-    if client is None and len(blocks) > 2:
+    if client is None and len(blocks) > 2 and not evaluator.is_quick:
         _forecast_slow_pairs(evaluator, blocks, 1 if inside_task() else thread_count(n_jobs))
     return run(_compute_block, evaluator, blocks, description="Gram matrix", n_jobs=n_jobs, client=client)
 

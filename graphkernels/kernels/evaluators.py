@@ -36,6 +36,7 @@ class Combined(Evaluator):
         self.parts = parts
         self.settings = parts[0].settings if settings is None else settings
         self.max_side = min(part.max_side for part in parts)
+        self.is_quick = all(part.is_quick for part in parts)
         self.rank = next((part.rank for part in parts if part.rank is not None), None)
 
     def check(self, rows: Ints, columns: Ints) -> None:

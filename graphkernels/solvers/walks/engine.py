@@ -13,6 +13,7 @@ from graphkernels.solvers.walks.statement import ROUNDING, Growth, LabelSimilari
 from graphkernels.support.arrays import Floats, Ints
 
 WIDTH = 8
+_SMALL_PRODUCT = 2**12
 LARGE_PRODUCT = 2**20
 """A graph whose product with itself has more pairs of states than this is solved alone, in an eighth of the memory."""
 
@@ -53,6 +54,7 @@ class WalkEngine(Evaluator):
         self.system = System(
             automata, shapes, state_labels, step_labels, schedule, growth.reversible, has_dead_ends, {}
         )
+        self.is_quick = growth.reversible and shapes.own_pairs.max() <= _SMALL_PRODUCT
         self.geometric = lengths.is_geometric
         self.swept = shapes.acyclic & (sweep and self.geometric and not growth.reversible)
         self.settings, self.rank = (len(lengths.rates),), shapes.rank

@@ -145,11 +145,14 @@ def _step_in(
     rate: Vector,
 ) -> None:
     """end_R += rate·T_RE·end_E: the walks that start, or stop, at an eliminated pair."""
-    for pair in range(job.kept):
-        store(scratch, pair, 0.0)
-    for pair in range(job.kept, job.size):
-        store(scratch, pair, load(end, pair))
-    add_walks(states, steps, product, (job.eliminating, job.matches), (0, job.kept), job.size, scratch, end, rate)
+    source = end
+    if not job.bipartite:  # the steps among kept pairs must add nothing
+        source = scratch
+        for pair in range(job.kept):
+            store(scratch, pair, 0.0)
+        for pair in range(job.kept, job.size):
+            store(scratch, pair, load(end, pair))
+    add_walks(states, steps, product, (job.eliminating, job.matches), (0, job.kept), job.size, source, end, rate)
 
 
 @inner_step

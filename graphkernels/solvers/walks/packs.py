@@ -17,6 +17,7 @@ from graphkernels.solvers.walks.statement import LabelSimilarity
 from graphkernels.support.arrays import Floats, Ints
 
 _MEMO_SIZE = 2**14
+_ANY_SOURCE = -1
 
 
 class LaneLabels(NamedTuple):
@@ -156,6 +157,7 @@ def _assign_slots(
 ) -> Ints:
     """Give each state the free slot in which most of its steps fall on links that earlier lanes have made.
 
+    A slot that steps of the same kind already enter counts for half as much as a link.
     Any assignment is correct; a good one keeps the union small. So links are remembered in a small, lossy table.
     """
     slot, taken_by = np.empty(len(group), np.int64), np.zeros(first_slot[-1], np.int64)
@@ -174,10 +176,12 @@ def _assign_slots(
                 score = 0
                 for incoming in range(first_incoming, cursor):
                     run = runs.by_target[incoming]
+                    score += linked_in[_cell(runs.kind[run], _ANY_SOURCE, candidate)] == pack
                     for step in range(runs.first_step[run], runs.first_step[run + 1]):
                         source = runs.source[step]
                         if source < state:
-                            score += linked_in[_cell(runs.kind[run], slot[source + offset], candidate)] == pack
+                            link = _cell(runs.kind[run], slot[source + offset], candidate)
+                            score += 2 * (linked_in[link] == pack)
                 if score > best_score:
                     best, best_score = candidate, score
                 if position % width == 0:
@@ -185,6 +189,7 @@ def _assign_slots(
             slot[state + offset], taken_by[first + best] = best, position + 1
         for run in range(runs.first[graph], last_run):
             target = slot[runs.target[run] + offset]
+            linked_in[_cell(runs.kind[run], _ANY_SOURCE, target)] = pack
             for step in range(runs.first_step[run], runs.first_step[run + 1]):
                 linked_in[_cell(runs.kind[run], slot[runs.source[step] + offset], target)] = pack
     return slot
