@@ -38,7 +38,7 @@ class _Commands(click.Group):
         # Imports and graphs make many objects and few cycles, and searching them takes a tenth of a short command.
         ctx.call_on_close(partial(gc.set_threshold, *gc.get_threshold()))
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-        atexit.register(gc.freeze)
+        atexit.register(gc.freeze)  # which spares the last search, at exit
         if threading.current_thread() is threading.main_thread():
             # A batch system ends a job this way, and scratch files must go then too.
             ctx.call_on_close(

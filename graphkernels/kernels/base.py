@@ -347,7 +347,10 @@ def bind(kernel: Kernel, graphs: Iterable[GraphLike]) -> Evaluator:
 
 def prepare_beside(kernel: Kernel, graphs: list[Graph], others: list[Graph]) -> Evaluator:
     """`prepare(graphs + others)`, without preparing `others` again where the kernel remembers them."""
-    return kernel.prepare_beside(graphs, others) if isinstance(kernel, Remembering) else kernel.prepare(graphs + others)
+    # The ability isn't inherited, since a subclass may prepare or count something else.
+    if isinstance(kernel, Remembering) and "prepare_beside" in vars(type(kernel)):
+        return kernel.prepare_beside(graphs, others)
+    return kernel.prepare(graphs + others)
 
 
 def varied(kernel: AnyKernel, parameter: str, value: Any) -> AnyKernel:

@@ -30,9 +30,6 @@ class Rescaled(Around):
     def rescale(self, values: Floats, own: Floats, other: Floats) -> Floats:
         """This kernel's values, from the inner one's for pairs and for each of the two graphs. Arrays broadcast."""
 
-    def prepare_beside(self, graphs: list[Graph], others: list[Graph]) -> Evaluator:
-        return _RescaledValues(self, prepare_beside(self.inner[0], graphs, others), len(graphs) + len(others))
-
     def _wrap(self, prepare: Callable[[list[Graph]], Evaluator], graphs: list[Graph]) -> Evaluator:
         return _RescaledValues(self, prepare(graphs), len(graphs))
 
@@ -51,6 +48,9 @@ class Normalized(Rescaled):
 
     def rescale(self, values: Floats, own: Floats, other: Floats) -> Floats:
         return values * inverse_norms(own) * inverse_norms(other)
+
+    def prepare_beside(self, graphs: list[Graph], others: list[Graph]) -> Evaluator:
+        return _RescaledValues(self, prepare_beside(self.inner[0], graphs, others), len(graphs) + len(others))
 
 
 class Tanimoto(Rescaled):

@@ -28,7 +28,7 @@ from graphkernels.support.memory import require_memory
 _ON_THE_BOUNDARY = 1e-7
 
 Take = Callable[[Ints, Ints], tuple[Floats, Floats]]
-"""Gives a model's inputs for the graphs at some training and test positions."""
+"""Gives new arrays of a model's inputs for the graphs at some training and test positions."""
 
 
 class ModelPath(NamedTuple):

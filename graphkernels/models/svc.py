@@ -97,13 +97,15 @@ class KernelSVC(ExpansionClassifier, KernelModel):
         if len(splits) == 1 or type(self).fit_path is not KernelSVC.fit_path:
             return super().held_out_scores(take, y, splits, values)
         among = np.unique(np.concatenate([part for split in splits for part in split]))
-        centred = centre(take(among, among[:0])[0], self.scale, overwrite=True)
+        gram, _ = take(among, np.empty(0, np.int64))
+        centred = centre(gram, self.scale, overwrite=True)
         places = [np.searchsorted(among, train) for train, _ in splits]
         shares = [variance_share(centred.matrix, place) for place in places]
         if min(shares) < _LEAST_SHARE:
             return super().held_out_scores(take, y, splits, values)
         scores, guesses = [], None
         for (train, test), place, share in zip(splits, places, shares, strict=True):
+            # Each split's model scales the kernel by the variance of its own training graphs.
             strength = 1 / share if self.scale else centred.strength
             found = self._solve(centred.matrix, strength, place, y[train], values, guesses)
             decisions = found.scores + found.biases[..., None]

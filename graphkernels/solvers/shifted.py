@@ -15,35 +15,40 @@ from graphkernels.support.arrays import Bools, Floats
 _CONVERGED = 1e-9
 _LOST_IN_ROUNDING = 1e-5
 
+_FEWEST_SHARING = 3
+_MOST_ITERATIONS_A_FACTOR = 100  # past the cache an iteration slows, and a factor doesn't
+
 
 def solve_ridge(matrix: Floats, right: Floats, alphas: Sequence[float], strength: float = 1.0) -> Floats:
     """(matrix + alpha/strength · I)⁻¹ · right, a row for each alpha.
 
-    Several alphas share one run of conjugate gradients. It is cut short at about the cost of a Cholesky factor for
-    each, which is how any that remain are solved.
+    Several alphas share one run of conjugate gradients. It ends once it has spent the cost of a Cholesky factor without
+    finishing another alpha, and those that remain get a factor each.
     """
     matrix = np.ascontiguousarray(matrix)
     shifts = np.divide(alphas, strength)
     magnitude = np.abs(right).max(initial=0) or 1.0
     right = right / magnitude
     solutions = np.zeros((len(alphas), len(right)))
-    if len(alphas) > 1:
-        basis = np.empty((2 + len(right) // 3, len(right)))
-        _shifted_lanczos(matrix, right, shifts, basis, np.zeros_like(solutions), solutions, stop_flag())
-
-    def is_within(tolerance: float, which: slice | int) -> Bools:
-        residuals = solutions[which] @ matrix + shifts[which, None] * solutions[which] - right
-        return np.linalg.norm(residuals, axis=-1) <= tolerance * np.linalg.norm(right)
-
-    for index in np.flatnonzero(~is_within(2 * _CONVERGED, slice(None))).tolist():
+    is_solved = np.zeros(len(alphas), bool)
+    if len(alphas) >= _FEWEST_SHARING:
+        iterations_a_factor = min(1 + len(right) // 8, _MOST_ITERATIONS_A_FACTOR)
+        _shifted_lanczos(matrix, right, shifts, iterations_a_factor, solutions, stop_flag())
+        is_solved = _are_within(2 * _CONVERGED, matrix, shifts, solutions, right)
+    for index in np.flatnonzero(~is_solved).tolist():
         stop_if_cancelled()
         solutions[index] = _by_cholesky(matrix, shifts[index], right)
-        if not is_within(_LOST_IN_ROUNDING, index):
+        if not _are_within(_LOST_IN_ROUNDING, matrix, shifts[[index]], solutions[[index]], right).all():
             raise ConvergenceError(
                 f"alpha={alphas[index]:g} is lost in the rounding of the kernel's values; "
                 'use a larger alpha, and scale="variance"'
             )
     return solutions * magnitude
+
+
+def _are_within(tolerance: float, matrix: Floats, shifts: Floats, solutions: Floats, right: Floats) -> Bools:
+    residuals = solutions @ matrix + shifts[:, None] * solutions - right
+    return np.linalg.norm(residuals, axis=1) <= tolerance * np.linalg.norm(right)
 
 
 def _by_cholesky(matrix: Floats, shift: float, right: Floats) -> Floats:
@@ -56,21 +61,24 @@ def _by_cholesky(matrix: Floats, shift: float, right: Floats) -> Floats:
 
 @compiled
 def _shifted_lanczos(
-    matrix: Floats, right: Floats, shifts: Floats, basis: Floats, directions: Floats, solutions: Floats, stop: Bools
+    matrix: Floats, right: Floats, shifts: Floats, patience: int, solutions: Floats, stop: Bools
 ) -> None:
-    """Conjugate gradients for every shift from one Krylov basis, until all have converged or the basis is full.
+    """Conjugate gradients for every shift from one Krylov basis, until `patience` iterations finish none.
 
     Each shift has its own LDLᵀ factors of the Lanczos matrix, which grow by a pivot and a multiplier an iteration.
     The basis is kept orthogonal, since a kernel's few large eigenvalues would otherwise be found again and again.
     """
     size = len(right)
+    basis = np.empty((1 + patience * len(shifts), size))
+    directions = np.full(solutions.shape, 0.0)
+    finished = last_finish = 0
     for i in range(size):
         basis[0, i] = right[i]
     first_norm = norm = np.sqrt(_dot(right, right))
     residuals = np.full(len(shifts), norm)
     multipliers = np.full(len(shifts), 0.0)
     for step in range(len(basis) - 1):
-        if stop[0] or not norm:
+        if stop[0] or not norm or finished == len(shifts) or step - last_finish == patience:
             return
         vector = basis[step]
         following = basis[step + 1]
@@ -82,7 +90,7 @@ def _shifted_lanczos(
             _add(following, -_dot(basis[earlier], following), basis[earlier])
         last_norm = norm
         norm = np.sqrt(_dot(following, following))
-        is_finished = True
+        converged = 0
         for k in range(len(shifts)):
             for i in range(size):
                 directions[k, i] = vector[i] - multipliers[k] * directions[k, i]
@@ -92,9 +100,10 @@ def _shifted_lanczos(
             residuals[k] *= -multipliers[k]
             if abs(residuals[k]) < 1e-30:  # or a long run would reach slow subnormal numbers
                 residuals[k] = 0
-            is_finished &= abs(residuals[k]) <= _CONVERGED * first_norm
-        if is_finished:
-            return
+            converged += abs(residuals[k]) <= _CONVERGED * first_norm
+        if converged > finished:
+            finished = converged
+            last_finish = step
 
 
 @inner_loop

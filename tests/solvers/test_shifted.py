@@ -3,6 +3,7 @@ import pytest
 
 from graphkernels.solvers import shifted
 from graphkernels.solvers.shifted import solve_ridge
+from graphkernels.solvers.triangles import factorise
 
 ALPHAS = [10, 1e-4, 0.1]
 
@@ -30,10 +31,17 @@ def test_every_shift_equals_a_dense_solve(shape, magnitude):
 
 def test_a_quickly_falling_spectrum_needs_no_factor(monkeypatch):
     monkeypatch.setattr(shifted, "factorise", None)
-    matrix, right = system(200, 150, 0.8)
+    matrix, right = system(400, 150, 0.8)
     np.testing.assert_allclose(solve_ridge(matrix, right, ALPHAS) @ matrix, dense(matrix, right) @ matrix, atol=1e-6)
 
 
 def test_a_basis_that_ends_early():
     assert not solve_ridge(np.eye(9), np.zeros(9), ALPHAS).any()
     np.testing.assert_allclose(solve_ridge(np.zeros((9, 9)), np.ones(9), ALPHAS), dense(np.zeros((9, 9)), np.ones(9)))
+
+
+def test_shifts_that_converge_slowly_are_left_to_cholesky(monkeypatch):
+    factored = []
+    monkeypatch.setattr(shifted, "factorise", lambda matrix: factored.append(len(matrix)) or factorise(matrix))
+    solve_ridge(*system(400, 400), [100, 10, 1e-3, 1e-4])
+    assert factored == [400, 400]

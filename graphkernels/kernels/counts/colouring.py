@@ -89,6 +89,7 @@ def _after(known: list[Hashable], labels: Coded) -> Coded:
 def _surroundings(batch: Batch, last: Round, edges: Ints) -> _Sequences:
     """Each vertex's colour, and then the sorted (colour, edge label) of its neighbours."""
     seen = last.colours[batch.target] << _EDGE_CODE_BITS | edges
+    # A sparse matrix sorts within its rows, which is several times quicker than one sort of all.
     shape = batch.n_nodes, max(1, last.n_colours) << _EDGE_CODE_BITS
     by_vertex = sparse.csr_array((np.ones(len(seen), bool), seen, batch.first_arc), shape=shape)
     by_vertex.sort_indices()

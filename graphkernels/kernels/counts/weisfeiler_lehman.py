@@ -67,8 +67,6 @@ class WeisfeilerLehmanKernel(VertexFeatureKernel):
         return Features(sparse.hstack(counts, format="csr"), partial(_names, batch, rounds))
 
     def prepare_beside(self, graphs: list[Graph], others: list[Graph]) -> Evaluator:
-        if type(self) is not WeisfeilerLehmanKernel:  # a subclass may count something else
-            return self.prepare(graphs + others)
         known = _LAST_OTHERS.get(self)
         if known is None or known.iterations != self.iterations or known.graphs != others:
             known = _LAST_OTHERS[self] = Coloured(list(others), self.iterations)

@@ -21,6 +21,10 @@ _TOLERANCE = 1e-6  # of a margin
 # come from K itself.
 _RIDGE = 1e-9
 _NEARLY_DEPENDENT = 1e-3  # a pivot
+# How a round is run, which changes only the time.
+_FEWEST_CANDIDATES = 24
+_FREE_FOR_EACH_NEW = 8
+_LEAST_SHARE_OF_GAIN = 0.2
 # Past so many free coefficients it gives up. To have many at a small C shows a well-conditioned K, which suits SMO.
 _MOST_FREE, _SMALL_C, _MOST_FREE_AT_SMALL_C = 2000, 10, 700
 
@@ -86,6 +90,7 @@ class ActiveSet:
             before = bounds[members].cumsum() - bounds[members]
             self.state.beta[members] = self.signs[members] * np.clip(total - before, 0, bounds[members])
         self.bounds = bounds
+        self.state.last_beta[:] = self.state.beta
         self.state.scores[:] = self.gram @ self.state.beta
 
     def solve(self, bounds: Floats, stop: Bools) -> Floats | None:
@@ -113,16 +118,18 @@ class ActiveSet:
 def _solve(gram: Floats, state: _State, count: int, most_free: int, tolerance: float, stop: Bools) -> int:
     """Returns the number of free coefficients, or −1."""
     if count == 0:
-        count = _release(gram, state, count, count, 0.0)  # the bias needs one, so free the first
+        count = _release(gram, state, 0, 0, 0.0)  # the bias needs one, so free the first
     for _ in range(100 + len(gram)):
         for place in range(count):
             state.slopes[place] = _gradient(state, state.free[place])
         forward_solve(state.factor, state.slopes, count)
-        n_candidates = min(24 + count // 8, len(gram))
+        n_candidates = min(_FEWEST_CANDIDATES + count // _FREE_FOR_EACH_NEW, len(gram))
         greatest_gain = _pick_candidates(state, _bias(state, count), n_candidates)
         if greatest_gain <= tolerance:
             return count
-        count = _round(gram, state, count, n_candidates, most_free, max(tolerance, greatest_gain / 5))
+        count = _round(
+            gram, state, count, n_candidates, most_free, max(tolerance, _LEAST_SHARE_OF_GAIN * greatest_gain)
+        )
         if count < 0 or stop[0]:
             break
     return -1
@@ -158,7 +165,7 @@ def _round(gram: Floats, state: _State, count: int, n_candidates: int, most_free
     for group in range(n_candidates):
         if state.is_free[state.candidates[group]]:
             state.gains[group] = 0
-    count = settled = _descend(state, count)
+    count = at_last_step = _descend(state, count)
     for group in range(n_candidates):
         if state.gains[group] <= least_gain:
             continue
@@ -174,9 +181,9 @@ def _round(gram: Floats, state: _State, count: int, n_candidates: int, most_free
         n_moved += 1
         count = _release(gram, state, count, i, slope)
         # A step costs the square of the count, so many free coefficients wait for several new ones.
-        if count - settled > count // 8 or state.factor[count - 1, count - 1] < _NEARLY_DEPENDENT:
-            count = settled = _descend(state, count)
-    if count > settled:
+        if count - at_last_step > count // _FREE_FOR_EACH_NEW or state.factor[count - 1, count - 1] < _NEARLY_DEPENDENT:
+            count = at_last_step = _descend(state, count)
+    if count > at_last_step:
         count = _descend(state, count)
     _update_scores(gram, state, moved[:n_moved])
     return count

@@ -81,8 +81,14 @@ def test_a_subclass_s_own_counts_are_used_beside_other_graphs():
             features.matrix *= 2
             return features
 
-    graphs = mixed_graphs(0)
-    assert_array_equal(Doubled().gram(graphs, graphs), 4 * gk.WeisfeilerLehmanKernel().gram(graphs))
+    class Blind(gk.Normalized):
+        def prepare(self, graphs):
+            return super().prepare([graph.replace(node_labels=None) for graph in graphs])
+
+    graphs, plain = mixed_graphs(0), gk.WeisfeilerLehmanKernel()
+    for kernel in Doubled(), Blind(plain):
+        assert_allclose(kernel.gram(graphs, graphs), kernel.gram(graphs))
+    assert_array_equal(Doubled().gram(graphs), 4 * plain.gram(graphs))
 
 
 def test_many_colours_are_told_apart():
