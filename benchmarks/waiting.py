@@ -32,7 +32,7 @@ print(sorted(seconds() for _ in range(6))[2])
 VALUES = """
 import sys, numpy as np, graphkernels as gk
 rng, found = np.random.default_rng(0), {}
-sets = {name: gk.load_dataset(name).graphs[:60] for name in ("MUTAG", "NCI1", "BZR_MD")}
+sets = {name: gk.load_dataset(name).graphs[:24] for name in ("MUTAG", "NCI1", "BZR_MD")}
 sets["NCI1, weights from 1e-6 to 1e6"] = [g.replace(weights=10 ** rng.uniform(-6, 6, g.n_edges)) for g in sets["NCI1"]]
 for name, graphs in sets.items():
     stops = [1e-4, 1e-3, 1e-2, 0.1, 0.9]

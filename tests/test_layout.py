@@ -28,4 +28,5 @@ def test_the_private_names_of_capped_libraries_are_still_there():
     dispatcher = numba.njit(cache=True)(repeated)
     assert dispatcher._cache._cache_file._source_stamp
     assert callable(dispatcher.get_call_template)
+    assert callable(dispatcher._cache._load_overload)
     assert callable(JITCodeLibrary._optimize_final_module)

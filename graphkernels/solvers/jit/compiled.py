@@ -13,6 +13,7 @@ from numba.core.caching import FunctionCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.dispatcher import Dispatcher
+from numba.core.runtime import rtsys
 
 from graphkernels.execution.tasks import announce
 
@@ -46,7 +47,9 @@ class _DiskCache(FunctionCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            return super().load_overload(signature, context)
+            # numba would first load all that compiling needs, which takes longer than a small job.
+            rtsys.initialize(context)
+            return self._load_overload(signature, context)
         except Exception:  # unpickling a damaged file can raise anything
             self.disable()
             with suppress(OSError):
