@@ -7,7 +7,7 @@ import pytest
 import graphkernels as gk
 from graphkernels.data.convert.objects import label_by_degree
 from graphkernels.kernels.counts import weisfeiler_lehman
-from graphkernels.kernels.counts.colouring import Coloured
+from graphkernels.kernels.counts.colouring import KnownColours
 from tests.samples import G, complete, path
 
 SMILES = ["CCO", "CCCO", "OCCO", "CCN", "CCCN", "NCCN", "CCCl", "CCCCl", "ClCCCl"]
@@ -110,7 +110,9 @@ def test_screening_colours_the_training_graphs_once(tmp_path, monkeypatch):
     graphs = gk.load_dataset(source).graphs
     model = gk.train("wl", graphs, np.arange(9) / 2, folds=2, params={"normalize": True})
     coloured = []
-    monkeypatch.setattr(weisfeiler_lehman, "Coloured", lambda *given: coloured.append(given) or Coloured(*given))
+    monkeypatch.setattr(
+        weisfeiler_lehman, "KnownColours", lambda *given: coloured.append(given) or KnownColours(*given)
+    )
     rows = list(gk.predict_file(model, source, batch_size=2))
     assert len(coloured) == 2  # for the model, and for the nearest graphs
     assert [row.prediction for row in rows] == pytest.approx(model.predict(graphs))

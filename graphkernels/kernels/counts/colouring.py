@@ -57,7 +57,7 @@ def colour(batch: Batch, iterations: int, palette: _Palette | None = None) -> li
     return rounds
 
 
-class Coloured:
+class KnownColours:
     """Graphs that are coloured and counted once, to be compared with one batch after another."""
 
     def __init__(self, graphs: list[Graph], iterations: int) -> None:

@@ -13,7 +13,7 @@ from graphkernels.batch import Batch
 from graphkernels.errors import check_number
 from graphkernels.execution.plan import Evaluator
 from graphkernels.graph import Graph
-from graphkernels.kernels.counts.colouring import Coloured, Round, colour
+from graphkernels.kernels.counts.colouring import KnownColours, Round, colour
 from graphkernels.kernels.counts.features import (
     Features,
     Overlaps,
@@ -69,11 +69,11 @@ class WeisfeilerLehmanKernel(VertexFeatureKernel):
     def prepare_beside(self, graphs: list[Graph], others: list[Graph]) -> Evaluator:
         known = _LAST_OTHERS.get(self)
         if known is None or known.iterations != self.iterations or known.graphs != others:
-            known = _LAST_OTHERS[self] = Coloured(list(others), self.iterations)
+            known = _LAST_OTHERS[self] = KnownColours(list(others), self.iterations)
         return Overlaps(known.counts_after(graphs), self.similarity)
 
 
-_LAST_OTHERS = WeakKeyDictionary[WeisfeilerLehmanKernel, Coloured]()
+_LAST_OTHERS = WeakKeyDictionary[WeisfeilerLehmanKernel, KnownColours]()
 """What each kernel last compared graphs with. It is kept outside the kernel, so that it is never copied or saved."""
 
 
