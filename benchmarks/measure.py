@@ -28,9 +28,9 @@ def timed(work: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
     return statistics.median(times), result
 
 
-def side_by_side(contenders: Sequence[Callable[[], Any]], rounds: int) -> list[tuple[float, Any]]:
+def side_by_side(contenders: Sequence[Callable[[], Any]], rounds: int, repeats: int = 1) -> list[tuple[float, Any]]:
     """`timed` for each, in turns, so that a slow spell of the machine falls on all alike."""
-    results = [[timed(work) for work in contenders] for _ in range(rounds)]
+    results = [[timed(work, repeats) for work in contenders] for _ in range(rounds)]
     return [(statistics.median(seconds for seconds, _ in own), own[-1][1]) for own in zip(*results, strict=True)]
 
 

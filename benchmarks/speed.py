@@ -65,11 +65,11 @@ def archive(name: str) -> Any:
 def walks() -> None:
     header("Marginalized Gram matrix, one thread", "Beside", "Ours", "Theirs", "Ratio", "Difference")
     plain = yardstick("plain_cg").gram
-    for name, count, rounds in ("MUTAG", 188, 31), ("NCI1", 600, 5), ("BZR_MD", 306, 1):
+    for name, count, rounds, repeats in ("MUTAG", 188, 7, 7), ("NCI1", 600, 5, 1), ("BZR_MD", 306, 1, 1):
         graphs, arrays = graphs_of(name)[:count], archive(name)
         ONE.gram(graphs[:9]), plain(arrays, 1)
         (ours, matrix), (theirs, expected) = side_by_side(
-            [partial(ONE.gram, graphs), partial(plain, arrays, count)], rounds
+            [partial(ONE.gram, graphs), partial(plain, arrays, count)], rounds, repeats
         )
         compared(f"{name}, {count} graphs", "`plain_cg.py`", ours, theirs, difference(matrix, expected))
 
