@@ -1,6 +1,6 @@
 """The base of models that take any kernel and have a path of regularisation.
 
-`fit` and a search call the same `fit_path`, on matrices that have passed the same check.
+`fit` and a search use the same solver, on matrices that have passed the same check.
 """
 
 from abc import ABC, abstractmethod

@@ -94,6 +94,7 @@ class KernelSVC(ExpansionClassifier, KernelModel):
         self, take: Take, y: np.ndarray, splits: Sequence[tuple[Ints, Ints]], values: Sequence[float]
     ) -> list[Floats]:
         """The splits share one matrix, in which a held-out graph is one whose errors cost nothing."""
+        # One split has nothing to share, and a subclass's own `fit_path` must not be bypassed.
         if len(splits) == 1 or type(self).fit_path is not KernelSVC.fit_path:
             return super().held_out_scores(take, y, splits, values)
         among = np.unique(np.concatenate([part for split in splits for part in split]))

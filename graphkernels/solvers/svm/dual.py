@@ -2,8 +2,8 @@
 
     maximise  Σ αᵢ − ½ Σ αᵢ αⱼ yᵢ yⱼ Kᵢⱼ   subject to   0 ≤ αᵢ ≤ Cᵢ  and  Σ αᵢ yᵢ = 0
 
-A solver only proposes α. The bias and the duality gap are worked out here, in the same way for all, and the gap
-decides whether the answer stands.
+A solver proposes α, and the active set also hands over the scores that it has kept. The bias and the duality gap are
+worked out here, in the same way for all, and the gap decides whether the answer stands.
 """
 
 from collections.abc import Callable, Sequence
